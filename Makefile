@@ -1,0 +1,65 @@
+# Each target does its own set-up. It needs only Go and make.
+
+BUF  := .tools/bin/buf
+LINT := .tools/bin/golangci-lint
+
+.PHONY: help build servers generate check-generated lint format test demo bench soak
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
+
+build: bin/nsqd bin/nsqlookupd ## Build the CLI, the three services and NSQ into bin/
+	go build -o bin/ ./cmd/...
+
+demo: servers build ## Poll a simulated fleet, with its data in .demo/
+	bin/simpoll dev --demo --data-dir .demo
+
+# The end-to-end tests measure rates, so they run one package at a time, on
+# programs built without the race detector. The cache cannot see those programs change.
+test: servers build ## Run the unit tests, then the end-to-end tests
+	go test -race ./...
+	go test -C test -p 1 -count 1 -timeout 30m ./...
+
+soak: servers build ## Run the long fault-injection test
+	go test ./test/robustness -run TestSoak -soak -timeout 0 -v
+
+bench: servers build ## Run the benchmark; pass flags in ARGS
+	go run ./bench $(ARGS)
+
+lint: $(LINT) $(BUF) api/imports ## Check the Go code and the protos
+	$(LINT) run $$(go list -m -f '{{.Dir}}/...')
+	go vet work
+	$(BUF) lint
+	$(BUF) format --diff --exit-code api/proto
+
+format: $(LINT) $(BUF) ## Format the Go code and the protos
+	$(LINT) fmt
+	$(BUF) format --write api/proto
+
+generate: $(BUF) api/imports ## Generate api/gen from the protos
+	$(BUF) generate
+	go run ./tools/openapi
+
+check-generated: ## Fail if api/gen was stale
+	@before=$$(mktemp -d) && trap 'rm -rf "$$before"' EXIT && cp -R api/gen "$$before" && \
+	$(MAKE) --no-print-directory generate && \
+	{ diff -rq "$$before/gen" api/gen || { echo 'api/gen was stale: commit it as it is now' >&2; exit 1; }; }
+
+servers: ## Find or install Redis and PostgreSQL
+	@scripts/install-servers
+
+api/imports: tools/protoimports/main.go go.mod tools/go.mod
+	go run ./tools/protoimports $@
+	@touch $@
+
+# These two modules are outside go.work, so that their versions do not lift the product's.
+bin/nsqd bin/nsqlookupd: tools/nsq/go.mod
+	GOWORK=off go build -C tools/nsq -o ../../$@ github.com/nsqio/nsq/apps/$(@F)
+	@touch $@
+
+$(BUF): tools/buf/go.mod
+	GOWORK=off go build -C tools/buf -o ../../$@ github.com/bufbuild/buf/cmd/buf
+	@touch $@
+
+$(LINT): scripts/install-golangci-lint
+	scripts/install-golangci-lint $(@D)
