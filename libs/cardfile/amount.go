@@ -33,7 +33,7 @@ func parseAmount(cell string, n notation) (int64, error) {
 			return bytes, nil
 		}
 	}
-	match := amountShape.FindStringSubmatch(strings.ToLower(cell))
+	match := amountShape.FindStringSubmatch(strings.ToLower(withoutExponent(cell)))
 	if match == nil {
 		return 0, explainRounding(cell, fmt.Errorf("%.40q is not an amount such as 1024 or 1.5 GB", cell))
 	}

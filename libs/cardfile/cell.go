@@ -52,7 +52,7 @@ func placeholder(s string) bool {
 		return false
 	}
 	switch strings.ToLower(s) {
-	case "", "-", "--", "—", "/", "n/a", "null", "unknown", "无", "未知":
+	case "", "-", "--", "—", "/", "n/a", "nan", "null", "unknown", "无", "未知":
 		return true
 	default:
 		return false

@@ -3,6 +3,7 @@ package cardfile
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/simpoll/simpoll/libs/card"
@@ -14,8 +15,23 @@ const (
 	roundingCure      = "export the file again from its source, and import it unopened or format the column as Text before filling it"
 )
 
-// In an ICCID, 8986…E19 is no exponent, so a decimal mark or a sign is needed.
-var scientific = regexp.MustCompile(`^\d([.,]\d+[eE]\+?|[eE]\+)\d+$`)
+var (
+	// In an ICCID, 8986…E19 is no exponent, so a decimal mark or a sign is needed.
+	scientific = regexp.MustCompile(`^(\d)(?:[.,](\d+)[eE]\+?|[eE]\+)(\d+)$`)
+	// numberFormat is a whole number with thousands separators or empty decimals.
+	numberFormat = regexp.MustCompile(`^(\d+|\d{1,3}(?:[.,]\d{3}){2,})(?:[.,]00?)?$`)
+	noMarks      = strings.NewReplacer(",", "", ".", "")
+)
+
+// withoutExponent spells out a number in scientific notation that has lost no digit.
+func withoutExponent(cell string) string {
+	if match := scientific.FindStringSubmatch(cell); match != nil {
+		if exponent, _ := strconv.Atoi(match[3]); exponent == len(match[2]) && exponent < spreadsheetDigits {
+			return match[1] + match[2]
+		}
+	}
+	return cell
+}
 
 // explainRounding gives the real cause of err, if the cell is a rounded number.
 func explainRounding(cell string, err error) error {
@@ -36,6 +52,11 @@ func parseICCID(cell string, _ notation) (string, error) {
 func parseMSISDN(cell string, _ notation) (string, error) {
 	const maxDigits = 20
 	msisdn := strings.ReplaceAll(cell, " ", "")
+	if !allDigits(msisdn) {
+		if match := numberFormat.FindStringSubmatch(withoutExponent(msisdn)); match != nil {
+			msisdn = noMarks.Replace(match[1])
+		}
+	}
 	if digits := strings.TrimPrefix(msisdn, "+"); !allDigits(digits) || len(digits) > maxDigits {
 		return "", explainRounding(cell, fmt.Errorf("%.40q is not a number of up to %d digits with an optional +", cell, maxDigits))
 	}

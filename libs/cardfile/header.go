@@ -169,7 +169,7 @@ func (n headerNames) checkMapped(o outline) error {
 
 func bareList(o outline) (layout, error) {
 	if o.first.number == 0 {
-		return layout{}, refuse("the file has no rows, or its first is longer than %d KiB", headBytes>>10)
+		return layout{}, refuse("the file is empty")
 	}
 	cells := o.firstCard.cells
 	i := slices.IndexFunc(cells, looksLikeCard)

@@ -193,7 +193,8 @@ func TestRefusedFiles(t *testing.T) {
 		file string
 		opts Options
 	}{
-		"has no rows":               {file: " \n"},
+		"no whole row":              {file: strings.Repeat("@A,", 9000)},
+		"is empty":                  {file: " \n"},
 		"no column is headed ICCID": {file: "sim,phone\n@A,1"},
 		"both give the msisdn":      {file: "iccid,msisdn,卡号\n@A,1,2"},
 		"row 2 opens a quote":       {file: "iccid,note\n@A,\"5 inch\n@B,x"},

@@ -42,13 +42,14 @@ func openText(r io.Reader, encoding string, names headerNames, lim limits) (*tab
 	in := bufio.NewReaderSize(r, headBytes)
 	head, err := in.Peek(headBytes)
 	switch {
-	case err == nil:
-		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
-	case !errors.Is(err, io.EOF):
+	case err != nil && !errors.Is(err, io.EOF):
 		return nil, err
-	}
-	if bytes.IndexByte(head, 0) >= 0 {
-		return nil, refuse("the file is neither text nor xlsx; if it is UTF-16 without a BOM, set the encoding option to utf-16le or utf-16be")
+	case bytes.IndexByte(head, 0) >= 0:
+		return nil, refuse("the file holds NUL bytes, so it is not text; if it is UTF-16 without a BOM, set the encoding option to utf-16le or utf-16be")
+	case err == nil: // the head may end in the middle of a row
+		if head = head[:bytes.LastIndexAny(head, "\r\n")+1]; len(bytes.TrimSpace(head)) == 0 {
+			return nil, refuse("the file's first %d KiB hold no whole row: put the header first, and each card on a line of its own", headBytes>>10)
+		}
 	}
 	text := io.Reader(in)
 	if bytes.ContainsRune(head, '\r') && !bytes.ContainsRune(head, '\n') { // Excel's "CSV (Macintosh)" ends its lines with CR

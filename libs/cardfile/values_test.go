@@ -32,6 +32,7 @@ func TestAmounts(t *testing.T) {
 		{";", "Usage [KB]", "1.024,5", 1049088, ""},
 		{";", "usage (KB)", "0,125", 128, ""},
 		{",", "usage", "0", 0, ""},
+		{",", "used_bytes", "2.048E+03", 2048, ""},
 		{",", "usage", "5", 0, "has no unit"},
 		{",", "usage (KB)", "1,125", 0, "decimal mark or a thousands separator"},
 		{";", "usage (KB)", "1.125", 0, "decimal mark or a thousands separator"},
@@ -78,6 +79,13 @@ func TestTimes(t *testing.T) {
 		})
 	}
 	readCell(",", "usage_read_at", "2026-12-30 14:00", Options{}).requireBadRow(t, 2, "has no time zone")
+}
+
+func TestMSISDNsThatWereFormattedAsNumbers(t *testing.T) {
+	for _, cell := range []string{"1440000000001.0", "1,440,000,000,001", "1.440.000.000.001,00", "144 0000 000001", "1.440000000001E+12"} {
+		assert.Equal(t, "1440000000001", readCell(",", "msisdn", cell, Options{}).good(t)[0].MSISDN)
+	}
+	readCell(",", "msisdn", "1440000000001.5", Options{}).requireBadRow(t, 2, "not a number")
 }
 
 func TestStatuses(t *testing.T) {

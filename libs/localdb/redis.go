@@ -16,7 +16,8 @@ import (
 
 // StartRedis runs Redis and returns once it answers. The context bounds only
 // the wait. Options.Args are redis-server's, such as "--appendonly", "yes" or
-// "--sentinel", "monitor", "main", "127.0.0.1", "6379", "1".
+// "--sentinel", "monitor", "main", "127.0.0.1", "6379", "1". A cluster node
+// also needs a "--cluster-port", as the default may lie beyond 65535.
 func StartRedis(ctx context.Context, opts Options) (*Server, error) {
 	program, err := find("redis-server")
 	if err != nil {

@@ -176,16 +176,6 @@ func (s *Server) path(names ...string) string {
 	return filepath.Join(s.dir, filepath.Join(names...))
 }
 
-// FreePort is a loopback port on which nothing listens just now.
-func FreePort() (int, error) {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(host)})
-	if err != nil {
-		return 0, err
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port, nil
-}
-
 func keepPassword(path, wanted string) (string, error) {
 	kept, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
