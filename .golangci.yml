@@ -40,7 +40,6 @@ linters:
     - staticcheck
     - testifylint
     - unconvert
-    - unparam
     - unused
     - usestdlibvars
     - usetesting
