@@ -44,6 +44,8 @@ const (
 	// Unanswered is a send whose outcome is unknown, or no send at all.
 	Unanswered Answer = iota
 	Accepted
+	// TurnedAway is a send that was throttled, or never got as far as the card.
+	TurnedAway
 	Refused
 	RefusedForGood
 )

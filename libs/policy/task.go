@@ -128,7 +128,7 @@ func (t *Task) Sending(before, marked *card.Card) {
 	t.Card.Command, t.Card.Control = marked.Command, marked.Control
 }
 
-// Unsend takes the mark back: the command never reached the carrier, or was turned away unread.
+// Unsend takes the mark back: the command got no permit.
 func (t *Task) Unsend() {
 	t.Card.Command, t.Card.Control = t.beforeSend.Command, t.beforeSend.Control
 	t.commanding = false
@@ -138,7 +138,9 @@ func (t *Task) Unsend() {
 func (t *Task) Sent(answer card.Answer, words string, now time.Time) {
 	command, control := &t.Card.Command, &t.Card.Control
 	command.Answer, command.Error = answer, card.CleanText(words)
-	control.LastSentAt = now
+	if control.LastSentAt = now; answer == card.TurnedAway {
+		control.LastSentAt = t.beforeSend.Control.LastSentAt
+	}
 	control.Unsettled[command.Action] = t.beforeSend.Control.Unsettled[command.Action]
 	if answer == card.Unanswered {
 		control.Unsettled[command.Action] = now.Add(t.rules.CommandSettle)

@@ -9,7 +9,6 @@ package simpollv1
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
-	emptypb "google.golang.org/protobuf/types/known/emptypb"
 	timestamppb "google.golang.org/protobuf/types/known/timestamppb"
 	reflect "reflect"
 	sync "sync"
@@ -23,6 +22,51 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type WatchConfigRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Only executors need them.
+	WithCredentials bool `protobuf:"varint,1,opt,name=with_credentials,json=withCredentials,proto3" json:"with_credentials,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
+}
+
+func (x *WatchConfigRequest) Reset() {
+	*x = WatchConfigRequest{}
+	mi := &file_simpoll_v1_internal_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *WatchConfigRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*WatchConfigRequest) ProtoMessage() {}
+
+func (x *WatchConfigRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_internal_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use WatchConfigRequest.ProtoReflect.Descriptor instead.
+func (*WatchConfigRequest) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *WatchConfigRequest) GetWithCredentials() bool {
+	if x != nil {
+		return x.WithCredentials
+	}
+	return false
+}
+
 type ConfigSnapshot struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Accounts      []*AccountAccess       `protobuf:"bytes,1,rep,name=accounts,proto3" json:"accounts,omitempty"`
@@ -32,7 +76,7 @@ type ConfigSnapshot struct {
 
 func (x *ConfigSnapshot) Reset() {
 	*x = ConfigSnapshot{}
-	mi := &file_simpoll_v1_internal_proto_msgTypes[0]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[1]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -44,7 +88,7 @@ func (x *ConfigSnapshot) String() string {
 func (*ConfigSnapshot) ProtoMessage() {}
 
 func (x *ConfigSnapshot) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_internal_proto_msgTypes[0]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[1]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -57,7 +101,7 @@ func (x *ConfigSnapshot) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ConfigSnapshot.ProtoReflect.Descriptor instead.
 func (*ConfigSnapshot) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{0}
+	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{1}
 }
 
 func (x *ConfigSnapshot) GetAccounts() []*AccountAccess {
@@ -82,7 +126,7 @@ type AccountAccess struct {
 
 func (x *AccountAccess) Reset() {
 	*x = AccountAccess{}
-	mi := &file_simpoll_v1_internal_proto_msgTypes[1]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -94,7 +138,7 @@ func (x *AccountAccess) String() string {
 func (*AccountAccess) ProtoMessage() {}
 
 func (x *AccountAccess) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_internal_proto_msgTypes[1]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -107,7 +151,7 @@ func (x *AccountAccess) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AccountAccess.ProtoReflect.Descriptor instead.
 func (*AccountAccess) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{1}
+	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *AccountAccess) GetId() string {
@@ -171,7 +215,7 @@ type AccountRules struct {
 
 func (x *AccountRules) Reset() {
 	*x = AccountRules{}
-	mi := &file_simpoll_v1_internal_proto_msgTypes[2]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -183,7 +227,7 @@ func (x *AccountRules) String() string {
 func (*AccountRules) ProtoMessage() {}
 
 func (x *AccountRules) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_internal_proto_msgTypes[2]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -196,7 +240,7 @@ func (x *AccountRules) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AccountRules.ProtoReflect.Descriptor instead.
 func (*AccountRules) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{2}
+	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *AccountRules) GetAccount() *CarrierAccount {
@@ -294,7 +338,7 @@ type Dispatch struct {
 
 func (x *Dispatch) Reset() {
 	*x = Dispatch{}
-	mi := &file_simpoll_v1_internal_proto_msgTypes[3]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -306,7 +350,7 @@ func (x *Dispatch) String() string {
 func (*Dispatch) ProtoMessage() {}
 
 func (x *Dispatch) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_internal_proto_msgTypes[3]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -319,7 +363,7 @@ func (x *Dispatch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dispatch.ProtoReflect.Descriptor instead.
 func (*Dispatch) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{3}
+	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Dispatch) GetToken() string {
@@ -346,7 +390,7 @@ type JournalEntry struct {
 
 func (x *JournalEntry) Reset() {
 	*x = JournalEntry{}
-	mi := &file_simpoll_v1_internal_proto_msgTypes[4]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -358,7 +402,7 @@ func (x *JournalEntry) String() string {
 func (*JournalEntry) ProtoMessage() {}
 
 func (x *JournalEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_internal_proto_msgTypes[4]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -371,7 +415,7 @@ func (x *JournalEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry.ProtoReflect.Descriptor instead.
 func (*JournalEntry) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{4}
+	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *JournalEntry) GetCards() []*JournalEntry_Card {
@@ -392,7 +436,7 @@ type AccountRules_Read struct {
 
 func (x *AccountRules_Read) Reset() {
 	*x = AccountRules_Read{}
-	mi := &file_simpoll_v1_internal_proto_msgTypes[6]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -404,7 +448,7 @@ func (x *AccountRules_Read) String() string {
 func (*AccountRules_Read) ProtoMessage() {}
 
 func (x *AccountRules_Read) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_internal_proto_msgTypes[6]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -417,7 +461,7 @@ func (x *AccountRules_Read) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AccountRules_Read.ProtoReflect.Descriptor instead.
 func (*AccountRules_Read) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{2, 0}
+	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{3, 0}
 }
 
 func (x *AccountRules_Read) GetCheck() CheckType {
@@ -452,7 +496,7 @@ type JournalEntry_Card struct {
 
 func (x *JournalEntry_Card) Reset() {
 	*x = JournalEntry_Card{}
-	mi := &file_simpoll_v1_internal_proto_msgTypes[8]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -464,7 +508,7 @@ func (x *JournalEntry_Card) String() string {
 func (*JournalEntry_Card) ProtoMessage() {}
 
 func (x *JournalEntry_Card) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_internal_proto_msgTypes[8]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -477,7 +521,7 @@ func (x *JournalEntry_Card) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JournalEntry_Card.ProtoReflect.Descriptor instead.
 func (*JournalEntry_Card) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{4, 0}
+	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{5, 0}
 }
 
 func (x *JournalEntry_Card) GetIccid() string {
@@ -499,7 +543,9 @@ var File_simpoll_v1_internal_proto protoreflect.FileDescriptor
 const file_simpoll_v1_internal_proto_rawDesc = "" +
 	"\n" +
 	"\x19simpoll/v1/internal.proto\x12\n" +
-	"simpoll.v1\x1a\x1bgoogle/protobuf/empty.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18simpoll/v1/account.proto\x1a\x1fsimpoll/v1/polling_config.proto\x1a\x16simpoll/v1/types.proto\"G\n" +
+	"simpoll.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18simpoll/v1/account.proto\x1a\x1fsimpoll/v1/polling_config.proto\x1a\x16simpoll/v1/types.proto\"?\n" +
+	"\x12WatchConfigRequest\x12)\n" +
+	"\x10with_credentials\x18\x01 \x01(\bR\x0fwithCredentials\"G\n" +
 	"\x0eConfigSnapshot\x125\n" +
 	"\baccounts\x18\x01 \x03(\v2\x19.simpoll.v1.AccountAccessR\baccounts\"\x97\x02\n" +
 	"\rAccountAccess\x12\x0e\n" +
@@ -540,9 +586,9 @@ const file_simpoll_v1_internal_proto_rawDesc = "" +
 	"\x05cards\x18\x01 \x03(\v2\x1d.simpoll.v1.JournalEntry.CardR\x05cards\x1a2\n" +
 	"\x04Card\x12\x14\n" +
 	"\x05iccid\x18\x01 \x01(\tR\x05iccid\x12\x14\n" +
-	"\x05state\x18\x02 \x01(\fR\x05state2V\n" +
-	"\x0fInternalService\x12C\n" +
-	"\vWatchConfig\x12\x16.google.protobuf.Empty\x1a\x1a.simpoll.v1.ConfigSnapshot0\x01B9Z7github.com/simpoll/simpoll/api/gen/simpoll/v1;simpollv1b\x06proto3"
+	"\x05state\x18\x02 \x01(\fR\x05state2^\n" +
+	"\x0fInternalService\x12K\n" +
+	"\vWatchConfig\x12\x1e.simpoll.v1.WatchConfigRequest\x1a\x1a.simpoll.v1.ConfigSnapshot0\x01B9Z7github.com/simpoll/simpoll/api/gen/simpoll/v1;simpollv1b\x06proto3"
 
 var (
 	file_simpoll_v1_internal_proto_rawDescOnce sync.Once
@@ -556,39 +602,39 @@ func file_simpoll_v1_internal_proto_rawDescGZIP() []byte {
 	return file_simpoll_v1_internal_proto_rawDescData
 }
 
-var file_simpoll_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_simpoll_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
 var file_simpoll_v1_internal_proto_goTypes = []any{
-	(*ConfigSnapshot)(nil),        // 0: simpoll.v1.ConfigSnapshot
-	(*AccountAccess)(nil),         // 1: simpoll.v1.AccountAccess
-	(*AccountRules)(nil),          // 2: simpoll.v1.AccountRules
-	(*Dispatch)(nil),              // 3: simpoll.v1.Dispatch
-	(*JournalEntry)(nil),          // 4: simpoll.v1.JournalEntry
-	nil,                           // 5: simpoll.v1.AccountAccess.CredentialsEntry
-	(*AccountRules_Read)(nil),     // 6: simpoll.v1.AccountRules.Read
-	nil,                           // 7: simpoll.v1.AccountRules.SettingsEntry
-	(*JournalEntry_Card)(nil),     // 8: simpoll.v1.JournalEntry.Card
-	(*CarrierAccount)(nil),        // 9: simpoll.v1.CarrierAccount
-	(*PollingCarrierParams)(nil),  // 10: simpoll.v1.PollingCarrierParams
-	(*PollingConfig)(nil),         // 11: simpoll.v1.PollingConfig
-	(*timestamppb.Timestamp)(nil), // 12: google.protobuf.Timestamp
-	(CheckType)(0),                // 13: simpoll.v1.CheckType
-	(*emptypb.Empty)(nil),         // 14: google.protobuf.Empty
+	(*WatchConfigRequest)(nil),    // 0: simpoll.v1.WatchConfigRequest
+	(*ConfigSnapshot)(nil),        // 1: simpoll.v1.ConfigSnapshot
+	(*AccountAccess)(nil),         // 2: simpoll.v1.AccountAccess
+	(*AccountRules)(nil),          // 3: simpoll.v1.AccountRules
+	(*Dispatch)(nil),              // 4: simpoll.v1.Dispatch
+	(*JournalEntry)(nil),          // 5: simpoll.v1.JournalEntry
+	nil,                           // 6: simpoll.v1.AccountAccess.CredentialsEntry
+	(*AccountRules_Read)(nil),     // 7: simpoll.v1.AccountRules.Read
+	nil,                           // 8: simpoll.v1.AccountRules.SettingsEntry
+	(*JournalEntry_Card)(nil),     // 9: simpoll.v1.JournalEntry.Card
+	(*CarrierAccount)(nil),        // 10: simpoll.v1.CarrierAccount
+	(*PollingCarrierParams)(nil),  // 11: simpoll.v1.PollingCarrierParams
+	(*PollingConfig)(nil),         // 12: simpoll.v1.PollingConfig
+	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
+	(CheckType)(0),                // 14: simpoll.v1.CheckType
 }
 var file_simpoll_v1_internal_proto_depIdxs = []int32{
-	1,  // 0: simpoll.v1.ConfigSnapshot.accounts:type_name -> simpoll.v1.AccountAccess
-	5,  // 1: simpoll.v1.AccountAccess.credentials:type_name -> simpoll.v1.AccountAccess.CredentialsEntry
-	9,  // 2: simpoll.v1.AccountRules.account:type_name -> simpoll.v1.CarrierAccount
-	10, // 3: simpoll.v1.AccountRules.params:type_name -> simpoll.v1.PollingCarrierParams
-	11, // 4: simpoll.v1.AccountRules.configs:type_name -> simpoll.v1.PollingConfig
-	7,  // 5: simpoll.v1.AccountRules.settings:type_name -> simpoll.v1.AccountRules.SettingsEntry
-	12, // 6: simpoll.v1.AccountRules.mode_changed_at:type_name -> google.protobuf.Timestamp
-	6,  // 7: simpoll.v1.AccountRules.reads:type_name -> simpoll.v1.AccountRules.Read
-	13, // 8: simpoll.v1.AccountRules.after_command_checks:type_name -> simpoll.v1.CheckType
-	8,  // 9: simpoll.v1.JournalEntry.cards:type_name -> simpoll.v1.JournalEntry.Card
-	13, // 10: simpoll.v1.AccountRules.Read.check:type_name -> simpoll.v1.CheckType
-	13, // 11: simpoll.v1.AccountRules.Read.settles:type_name -> simpoll.v1.CheckType
-	14, // 12: simpoll.v1.InternalService.WatchConfig:input_type -> google.protobuf.Empty
-	0,  // 13: simpoll.v1.InternalService.WatchConfig:output_type -> simpoll.v1.ConfigSnapshot
+	2,  // 0: simpoll.v1.ConfigSnapshot.accounts:type_name -> simpoll.v1.AccountAccess
+	6,  // 1: simpoll.v1.AccountAccess.credentials:type_name -> simpoll.v1.AccountAccess.CredentialsEntry
+	10, // 2: simpoll.v1.AccountRules.account:type_name -> simpoll.v1.CarrierAccount
+	11, // 3: simpoll.v1.AccountRules.params:type_name -> simpoll.v1.PollingCarrierParams
+	12, // 4: simpoll.v1.AccountRules.configs:type_name -> simpoll.v1.PollingConfig
+	8,  // 5: simpoll.v1.AccountRules.settings:type_name -> simpoll.v1.AccountRules.SettingsEntry
+	13, // 6: simpoll.v1.AccountRules.mode_changed_at:type_name -> google.protobuf.Timestamp
+	7,  // 7: simpoll.v1.AccountRules.reads:type_name -> simpoll.v1.AccountRules.Read
+	14, // 8: simpoll.v1.AccountRules.after_command_checks:type_name -> simpoll.v1.CheckType
+	9,  // 9: simpoll.v1.JournalEntry.cards:type_name -> simpoll.v1.JournalEntry.Card
+	14, // 10: simpoll.v1.AccountRules.Read.check:type_name -> simpoll.v1.CheckType
+	14, // 11: simpoll.v1.AccountRules.Read.settles:type_name -> simpoll.v1.CheckType
+	0,  // 12: simpoll.v1.InternalService.WatchConfig:input_type -> simpoll.v1.WatchConfigRequest
+	1,  // 13: simpoll.v1.InternalService.WatchConfig:output_type -> simpoll.v1.ConfigSnapshot
 	13, // [13:14] is the sub-list for method output_type
 	12, // [12:13] is the sub-list for method input_type
 	12, // [12:12] is the sub-list for extension type_name
@@ -610,7 +656,7 @@ func file_simpoll_v1_internal_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_simpoll_v1_internal_proto_rawDesc), len(file_simpoll_v1_internal_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   10,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

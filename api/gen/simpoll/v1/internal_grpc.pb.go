@@ -11,7 +11,6 @@ import (
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
-	emptypb "google.golang.org/protobuf/types/known/emptypb"
 )
 
 // This is a compile-time assertion to ensure that this generated file
@@ -30,7 +29,7 @@ const (
 // What the services say to one another. Only the service token reaches it, and it may change in any release.
 type InternalServiceClient interface {
 	// Sends every account now, and again after each change.
-	WatchConfig(ctx context.Context, in *emptypb.Empty, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ConfigSnapshot], error)
+	WatchConfig(ctx context.Context, in *WatchConfigRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ConfigSnapshot], error)
 }
 
 type internalServiceClient struct {
@@ -41,13 +40,13 @@ func NewInternalServiceClient(cc grpc.ClientConnInterface) InternalServiceClient
 	return &internalServiceClient{cc}
 }
 
-func (c *internalServiceClient) WatchConfig(ctx context.Context, in *emptypb.Empty, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ConfigSnapshot], error) {
+func (c *internalServiceClient) WatchConfig(ctx context.Context, in *WatchConfigRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ConfigSnapshot], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &InternalService_ServiceDesc.Streams[0], InternalService_WatchConfig_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
-	x := &grpc.GenericClientStream[emptypb.Empty, ConfigSnapshot]{ClientStream: stream}
+	x := &grpc.GenericClientStream[WatchConfigRequest, ConfigSnapshot]{ClientStream: stream}
 	if err := x.ClientStream.SendMsg(in); err != nil {
 		return nil, err
 	}
@@ -67,7 +66,7 @@ type InternalService_WatchConfigClient = grpc.ServerStreamingClient[ConfigSnapsh
 // What the services say to one another. Only the service token reaches it, and it may change in any release.
 type InternalServiceServer interface {
 	// Sends every account now, and again after each change.
-	WatchConfig(*emptypb.Empty, grpc.ServerStreamingServer[ConfigSnapshot]) error
+	WatchConfig(*WatchConfigRequest, grpc.ServerStreamingServer[ConfigSnapshot]) error
 }
 
 // UnimplementedInternalServiceServer should be embedded to have
@@ -77,7 +76,7 @@ type InternalServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedInternalServiceServer struct{}
 
-func (UnimplementedInternalServiceServer) WatchConfig(*emptypb.Empty, grpc.ServerStreamingServer[ConfigSnapshot]) error {
+func (UnimplementedInternalServiceServer) WatchConfig(*WatchConfigRequest, grpc.ServerStreamingServer[ConfigSnapshot]) error {
 	return status.Error(codes.Unimplemented, "method WatchConfig not implemented")
 }
 func (UnimplementedInternalServiceServer) testEmbeddedByValue() {}
@@ -101,11 +100,11 @@ func RegisterInternalServiceServer(s grpc.ServiceRegistrar, srv InternalServiceS
 }
 
 func _InternalService_WatchConfig_Handler(srv interface{}, stream grpc.ServerStream) error {
-	m := new(emptypb.Empty)
+	m := new(WatchConfigRequest)
 	if err := stream.RecvMsg(m); err != nil {
 		return err
 	}
-	return srv.(InternalServiceServer).WatchConfig(m, &grpc.GenericServerStream[emptypb.Empty, ConfigSnapshot]{ServerStream: stream})
+	return srv.(InternalServiceServer).WatchConfig(m, &grpc.GenericServerStream[WatchConfigRequest, ConfigSnapshot]{ServerStream: stream})
 }
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.

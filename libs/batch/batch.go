@@ -1,0 +1,78 @@
+// Package batch lets concurrent callers share round trips. A caller that finds
+// it idle goes at once, and those who come meanwhile go together next.
+package batch
+
+import (
+	"context"
+	"sync"
+)
+
+// Batcher gathers items for one function.
+type Batcher[T any] struct {
+	size  int
+	flush func([]T) error
+
+	mu      sync.Mutex
+	waiting []*group[T]
+	running bool
+}
+
+type group[T any] struct {
+	items []T
+	done  chan struct{}
+	err   error
+}
+
+// New makes a Batcher that calls flush with one batch at a time. A batch passes
+// size only if one caller's items do. Results go back through the items.
+func New[T any](size int, flush func([]T) error) *Batcher[T] {
+	return &Batcher[T]{size: size, flush: flush}
+}
+
+// Do flushes the items in one batch, and returns its error. If ctx ends first,
+// they are still flushed.
+func (b *Batcher[T]) Do(ctx context.Context, items ...T) error {
+	b.mu.Lock()
+	if n := len(b.waiting); n == 0 || len(b.waiting[n-1].items)+len(items) > b.size {
+		b.waiting = append(b.waiting, &group[T]{done: make(chan struct{})})
+	}
+	g := b.waiting[len(b.waiting)-1]
+	g.items = append(g.items, items...)
+	if !b.running {
+		b.running = true
+		go b.drain()
+	}
+	b.mu.Unlock()
+
+	select {
+	case <-g.done:
+		return g.err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Backlog is how many batches wait their turn.
+func (b *Batcher[T]) Backlog() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.waiting)
+}
+
+func (b *Batcher[T]) drain() {
+	for g := b.next(); g != nil; g = b.next() {
+		g.err = b.flush(g.items)
+		close(g.done)
+	}
+}
+
+func (b *Batcher[T]) next() *group[T] {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.running = len(b.waiting) > 0; !b.running {
+		return nil
+	}
+	g := b.waiting[0]
+	b.waiting[0], b.waiting = nil, b.waiting[1:]
+	return g
+}

@@ -1,0 +1,145 @@
+package daemon
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"github.com/redis/go-redis/v9"
+	"github.com/rs/zerolog"
+
+	"github.com/simpoll/simpoll/libs/keyspace"
+)
+
+// Service is the frame of a running service: its name, log, Redis client and HTTP listener.
+type Service struct {
+	// ID tells this process from all others.
+	ID      string
+	Log     zerolog.Logger
+	Redis   redis.UniversalClient
+	Metrics *prometheus.Registry
+	// Mux serves the probes and metrics, and whatever the service adds.
+	Mux *http.ServeMux
+
+	server      *http.Server
+	ready, live probes
+	panics      *prometheus.CounterVec
+	loops       sync.WaitGroup
+}
+
+// Start opens the HTTP listener. The service is not ready until Redis is. Close it when done.
+func Start(ctx context.Context, base Base) (*Service, error) {
+	rdb, err := keyspace.Open(base.RedisURL)
+	if err != nil {
+		return nil, Invalid("redis_url", err)
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", base.HTTPListen)
+	if err != nil {
+		return nil, errors.Join(Invalid("http_listen", err), rdb.Close())
+	}
+	host, _ := os.Hostname() // It only makes the id easier to place.
+	s := &Service{
+		ID: host + "-" + strings.ToLower(rand.Text()[:6]), Log: base.Log, Redis: rdb,
+		Metrics: prometheus.NewRegistry(), Mux: http.NewServeMux(),
+	}
+	s.Metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	s.panics = promauto.With(s.Metrics).NewCounterVec(prometheus.CounterOpts{
+		Name: "simpoll_loop_panics_total", Help: "Panics from which a background loop was restarted.",
+	}, []string{"loop"})
+	s.ReadyWhen("redis", s.checkRedis)
+	s.Mux.Handle("GET /healthz", &s.live)
+	s.Mux.Handle("GET /readyz", &s.ready)
+	s.Mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{}))
+	s.server = &http.Server{Handler: s.Mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	go func() { _ = s.server.Serve(listener) }() // It ends when Close closes the listener.
+	s.Log.Info().Str("id", s.ID).Str("version", Version).Stringer("http", listener.Addr()).Msg("started")
+	return s, nil
+}
+
+func (s *Service) checkRedis(ctx context.Context) error { return keyspace.Check(ctx, s.Redis) }
+
+// ReadyWhen adds a dependency to /readyz.
+func (s *Service) ReadyWhen(name string, check Check) { s.ready.add(name, check) }
+
+// LiveWhen adds a check to /healthz. It should fail only for what a restart cures.
+func (s *Service) LiveWhen(name string, check Check) { s.live.add(name, check) }
+
+// AwaitRedis waits for a Redis that is fit for use, and reports whether one came before ctx ended.
+func (s *Service) AwaitRedis(ctx context.Context) bool { return s.Await(ctx, "redis", s.checkRedis) }
+
+// Await repeats a step until it works, and reports whether it did before ctx ended.
+func (s *Service) Await(ctx context.Context, name string, step Check) bool {
+	trouble := NewTrouble(s.Log, "waiting for "+name)
+	for {
+		err := step(ctx)
+		if trouble.Note(ctx, err); err == nil {
+			return true
+		}
+		if !Sleep(ctx, 200*time.Millisecond) {
+			return false
+		}
+	}
+}
+
+// Go supervises a loop in the background. Close waits for it.
+func (s *Service) Go(ctx context.Context, name string, loop func(context.Context)) {
+	s.loops.Go(func() { s.Supervise(ctx, name, loop) })
+}
+
+// Supervise runs a loop until it returns. A panic is logged and counted, and the loop starts again.
+func (s *Service) Supervise(ctx context.Context, name string, loop func(context.Context)) {
+	panics := s.panics.WithLabelValues(name)
+	panicked := func() (panicked bool) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				panicked = true
+				panics.Inc()
+				s.Log.Error().Str("loop", name).Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("loop panicked, and restarts")
+			}
+		}()
+		loop(ctx)
+		return false
+	}
+	for panicked() && Sleep(ctx, time.Second) { //nolint:revive // The condition is the work.
+	}
+}
+
+// Every supervises a loop that runs a step now and then at intervals, logging its errors.
+func (s *Service) Every(ctx context.Context, name string, interval time.Duration, step Check) {
+	trouble := NewTrouble(s.Log, name)
+	s.Go(ctx, name, func(ctx context.Context) {
+		for {
+			next := time.Now().Add(interval)
+			if trouble.Note(ctx, step(ctx)); !Sleep(ctx, time.Until(next)) {
+				return
+			}
+		}
+	})
+}
+
+// StopHTTP lets HTTP requests under way end, for as long as ctx lasts.
+func (s *Service) StopHTTP(ctx context.Context) {
+	if s.server.Shutdown(ctx) != nil {
+		_ = s.server.Close()
+	}
+}
+
+// Close waits for the loops, whose context must have ended, and frees the rest.
+func (s *Service) Close() {
+	s.loops.Wait()
+	_ = s.server.Close()
+	_ = s.Redis.Close()
+	s.Log.Info().Msg("stopped")
+}

@@ -1,0 +1,140 @@
+// Package limiter keeps all processes together within an account's limits: its
+// rate, its simultaneous calls and its quotas. It also judges the carrier's
+// health, and slows or stops calls to suit.
+//
+// Calls are paced, not counted in windows. Permits are (1 s + guard) / qps
+// apart, and one is forfeited unless it is used within half the guard, which
+// leaves the other half for uneven delays on the way to the carrier.
+package limiter
+
+import (
+	"context"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/simpoll/simpoll/libs/keyspace"
+	"github.com/simpoll/simpoll/libs/policy"
+)
+
+var (
+	//go:embed reserve.lua
+	reserveSource string
+	//go:embed slot.lua
+	slotSource string
+	//go:embed report.lua
+	reportSource string
+	//go:embed recount.lua
+	recountSource string
+
+	reserveScript = keyspace.NewScript(reserveSource)
+	slotScript    = keyspace.NewScript(slotSource)
+	reportScript  = keyspace.NewScript(reportSource)
+	recountScript = keyspace.NewScript(recountSource)
+)
+
+// Rank is a call's standing at the limiter.
+type Rank uint8
+
+// The ranks.
+const (
+	// Routine calls leave the quotas' reserve alone.
+	Routine Rank = iota
+	// Bulk calls may use the reserve, but wait their turn.
+	Bulk
+	// Urgent calls get the next permit.
+	Urgent
+	// A Probe goes out while the breaker is open or the credentials are refused.
+	Probe
+	// External calls are not simpoll's own polling, so only the limits hold them.
+	External
+
+	numRanks = 5
+)
+
+// Why a call got no permit. None is the card's failure.
+var (
+	ErrWaitedTooLong = errors.New("waited too long for a permit")
+	ErrHalted        = errors.New("the account makes no calls now")
+	ErrQuotaSpent    = errors.New("the account's daily or monthly quota is spent")
+)
+
+// RuleSource knows an account's rules.
+type RuleSource interface {
+	Rules() *policy.Rules
+	Refresh(context.Context) error
+}
+
+// Limiter is one process's door to one account's limits.
+type Limiter struct {
+	account keyspace.Account
+	source  RuleSource
+	id      string
+	// closed says that only probes may call, as last heard from Redis.
+	closed atomic.Bool
+
+	mu      sync.Mutex
+	lines   [numRanks][]*waiter
+	tickets uint64
+	pacing  bool
+	arrived chan struct{}
+
+	slotFreed chan struct{}
+	tally     tally
+}
+
+// New makes a Limiter. Its goroutines run only while it is in use.
+func New(account keyspace.Account, source RuleSource) *Limiter {
+	return &Limiter{account: account, source: source, id: rand.Text()[:12], arrived: make(chan struct{}, 1), slotFreed: make(chan struct{})}
+}
+
+// Closed reports whether the account's breaker is open or its credentials are refused.
+func (l *Limiter) Closed() bool { return l.closed.Load() }
+
+type waiter struct {
+	ticket   uint64
+	deadline time.Time
+	gone     <-chan struct{}
+	answer   chan answer
+}
+
+type answer struct {
+	useBy time.Time
+	err   error
+}
+
+// Wait returns nil when one call may be made, at once. No Redis, no permit.
+func (l *Limiter) Wait(ctx context.Context, rank Rank, deadline time.Time) error {
+	w := &waiter{deadline: deadline, gone: ctx.Done(), answer: make(chan answer, 1)}
+	for {
+		l.join(rank, w)
+		select {
+		case <-w.gone:
+			return context.Cause(ctx)
+		case a := <-w.answer:
+			// This goroutine may have woken too late for its permit.
+			if a.err != nil || time.Now().Before(a.useBy) {
+				return a.err
+			}
+		}
+	}
+}
+
+func (l *Limiter) join(rank Rank, w *waiter) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.tickets++
+	w.ticket = l.tickets
+	l.lines[rank] = append(l.lines[rank], w)
+	if !l.pacing {
+		l.pacing = true
+		go (&pacer{Limiter: l}).run()
+	}
+	select {
+	case l.arrived <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,208 @@
+package limiter
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
+	"github.com/simpoll/simpoll/libs/policy"
+)
+
+const (
+	// Waiters are reported, and halts and deadlines noticed, at least this often.
+	maxPause      = 100 * time.Millisecond
+	redisTimeout  = time.Second
+	minAskSpacing = time.Millisecond
+)
+
+// A pacer serves a Limiter's waiters for as long as there are any. A permit
+// goes to whoever is first when its moment comes, not to whom it was fetched for.
+type pacer struct {
+	*Limiter
+	runs []run
+	// askAt is when Redis may have more. Asked holds the lines' state at the last asking.
+	askAt time.Time
+	asked demand
+}
+
+// A run is some evenly spaced permits.
+type run struct {
+	// The first may be used from next until useBy.
+	next, useBy time.Time
+	spacing     time.Duration
+	count       int
+}
+
+// demand counts the waiters that no fetched permit covers. Each count includes the one before.
+type demand struct{ urgent, privileged, all int }
+
+func (p *pacer) run() {
+	timer := time.NewTimer(maxPause)
+	defer timer.Stop()
+	for {
+		need, idle := p.serve(time.Now())
+		if idle {
+			return
+		}
+		// Any change is reported at once, because the dispatcher claims by it.
+		if need != p.asked || need.all > 0 && !time.Now().Before(p.askAt) {
+			p.ask(need)
+			continue
+		}
+		pause := maxPause
+		if need.all > 0 {
+			pause = min(pause, time.Until(p.askAt))
+		}
+		if len(p.runs) > 0 {
+			pause = min(pause, time.Until(p.runs[0].next))
+		}
+		timer.Reset(pause)
+		select {
+		case <-timer.C:
+		case <-p.arrived:
+		}
+	}
+}
+
+// serve answers the waiters that can be answered now.
+func (p *pacer) serve(now time.Time) (need demand, idle bool) {
+	rules := p.source.Rules()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for rank := range p.lines {
+		p.dismiss(Rank(rank), rules, now)
+	}
+	fetched := p.handOut(now)
+	urgent := len(p.lines[Urgent]) + len(p.lines[Probe]) + len(p.lines[External])
+	privileged := urgent + len(p.lines[Bulk])
+	all := privileged + len(p.lines[Routine])
+	if all == 0 && p.asked.all == 0 {
+		p.pacing = false
+		return need, true
+	}
+	return demand{max(urgent-fetched, 0), max(privileged-fetched, 0), max(all-fetched, 0)}, false
+}
+
+// dismiss turns away those of a rank who may not call, or have waited too long.
+func (p *pacer) dismiss(rank Rank, rules *policy.Rules, now time.Time) {
+	if len(p.lines[rank]) == 0 {
+		return
+	}
+	if rank != External && rules.Stamp != "" {
+		if halt, _ := rules.Halt(now); halt != pb.AccountState_ACCOUNT_STATE_UNSPECIFIED {
+			p.refuse(ErrHalted, rank)
+		}
+	}
+	p.lines[rank] = slices.DeleteFunc(p.lines[rank], func(w *waiter) bool {
+		select {
+		case <-w.gone:
+			return true
+		default:
+		}
+		if now.Before(w.deadline) {
+			return false
+		}
+		w.answer <- answer{err: ErrWaitedTooLong}
+		return true
+	})
+}
+
+func (p *pacer) refuse(err error, ranks ...Rank) {
+	for _, rank := range ranks {
+		for _, w := range p.lines[rank] {
+			w.answer <- answer{err: err}
+		}
+		p.lines[rank] = nil
+	}
+}
+
+// handOut gives away the permits whose moment has come, and counts the others.
+func (p *pacer) handOut(now time.Time) (left int) {
+	for i := range p.runs {
+		r := &p.runs[i]
+		for ; r.count > 0 && !r.next.After(now); r.count-- {
+			if now.Before(r.useBy) {
+				if w := p.first(); w != nil {
+					w.answer <- answer{useBy: r.useBy}
+				}
+			}
+			r.next, r.useBy = r.next.Add(r.spacing), r.useBy.Add(r.spacing)
+		}
+		left += r.count
+	}
+	p.runs = slices.DeleteFunc(p.runs, func(r run) bool { return r.count == 0 })
+	return left
+}
+
+// first takes the next waiter: the earliest of the urgent ranks, or else of the others.
+func (p *pacer) first() *waiter {
+	for _, ranks := range [][]Rank{{Urgent, Probe, External}, {Routine, Bulk}} {
+		var best *[]*waiter
+		for _, rank := range ranks {
+			if line := &p.lines[rank]; len(*line) > 0 && (best == nil || (*line)[0].ticket < (*best)[0].ticket) {
+				best = line
+			}
+		}
+		if best != nil {
+			w := (*best)[0]
+			*best = (*best)[1:]
+			return w
+		}
+	}
+	return nil
+}
+
+// ask reports the demand, and fetches what permits it can.
+func (p *pacer) ask(need demand) {
+	ctx, cancel := context.WithTimeout(context.Background(), redisTimeout)
+	defer cancel()
+	rules, sent := p.source.Rules(), time.Now()
+	p.asked, p.askAt = need, sent.Add(maxPause)
+	if rules.Stamp == "" {
+		p.refresh(ctx)
+		return
+	}
+	args := []any{rules.Stamp, p.id, rules.QPS, rules.Guard.Microseconds(), need.urgent, need.privileged, need.all}
+	for _, quota := range rules.Quotas(sent) {
+		args = append(args, quota.Start.Unix(), quota.Total, quota.Routine)
+	}
+	reply, err := p.account.Run(ctx, reserveScript, args...)
+	if err != nil {
+		return // The waiters time out, and the dispatcher reports Redis.
+	}
+	if reply.Len() == 0 {
+		p.refresh(ctx)
+		return
+	}
+	// Redis read its clock between sent and received. Counting the start from
+	// the one and the end from the other errs on the safe side of both.
+	received, offset := time.Now(), time.Duration(reply.Int())*time.Microsecond
+	r := run{next: received.Add(offset), useBy: sent.Add(offset + rules.Guard/2), count: int(reply.Int()), spacing: time.Duration(reply.Int())}
+	p.runs = append(p.runs, r)
+	p.asked = demand{max(need.urgent-r.count, 0), max(need.privileged-r.count, 0), need.all - r.count}
+	p.askAt = received.Add(min(max(time.Duration(reply.Int())*time.Microsecond, minAskSpacing), maxPause))
+	closed, left, routineLeft := reply.Bool(), reply.Int(), reply.Int()
+	p.closed.Store(closed)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if closed {
+		p.refuse(ErrHalted, Routine, Bulk, Urgent)
+	}
+	// Waiters first get the permits that were counted for them.
+	if !slices.ContainsFunc(p.runs, func(r run) bool { return r.count > 0 }) {
+		if routineLeft <= 0 {
+			p.refuse(ErrQuotaSpent, Routine)
+		}
+		if left <= 0 {
+			p.refuse(ErrQuotaSpent, Bulk, Urgent, Probe, External)
+		}
+	}
+}
+
+func (p *pacer) refresh(ctx context.Context) {
+	if p.source.Refresh(ctx) == nil {
+		p.askAt = time.Time{}
+	}
+}

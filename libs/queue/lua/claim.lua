@@ -1,0 +1,35 @@
+-- claim: moves due cards from bands, in the order given, into a new lease.
+-- ARGV: dispatcher, stamp, token, ms to be acquired in, most cards, group size,
+--       rank, 'due', 'ahead' or 'probe' (any one card), band...
+-- Reply: how many cards the lease holds
+local token, most, group_size, rank, which = ARGV[3], tonumber(ARGV[5]), ARGV[6], ARGV[7], ARGV[8]
+local already = call('HGET', LEASE .. token, 'left')
+if already then return {already} end
+if call('GET', LOCK) ~= ARGV[1] or call('HGET', META, 'stamp') ~= ARGV[2] then return {0} end
+
+local keys, held = {}, {}
+for i = 9, #ARGV do
+  local band, from, taken = tonumber(ARGV[i]), BAND .. ARGV[i], nil
+  if which == 'probe' then
+    taken = call('ZRANDMEMBER', from, 1)
+  else
+    taken = call('ZRANGE', from, '-inf', which == 'ahead' and '(0' or now, 'BYSCORE', 'LIMIT', 0, most - #keys)
+  end
+  if #taken > 0 then
+    if which == 'probe' then call('ZREM', from, taken[1]) else call('ZREMRANGEBYRANK', from, 0, #taken - 1) end
+    for j, value in ipairs(call('HMGET', CARDS, unpack(taken))) do
+      local n = #keys + 1
+      keys[n], held[2 * n - 1], held[2 * n] = taken[j], taken[j], token
+      if value and string.byte(value) > 1 then leave(taken[j], value, band) end
+    end
+    move_cards()
+    if #keys == most then break end
+  end
+end
+if #keys == 0 then return {0} end
+
+call('HSET', HELD, unpack(held))
+call('HSET', LEASE .. token, 'cards', cmsgpack.pack(keys), 'left', #keys, 'lane', math.min(ARGV[9], 2), 'rank', rank)
+call('ZADD', LEASES, now + ARGV[4], token)
+call('HSET', OFFERED, token, math.ceil(#keys / group_size))
+return {#keys}

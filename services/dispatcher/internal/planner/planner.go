@@ -1,0 +1,198 @@
+// Package planner decides what one account's dispatcher claims next. It is pure:
+// it is shown surveys, and answers with claims.
+package planner
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+
+	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
+	"github.com/simpoll/simpoll/libs/card"
+	"github.com/simpoll/simpoll/libs/limiter"
+	"github.com/simpoll/simpoll/libs/policy"
+	"github.com/simpoll/simpoll/libs/queue"
+)
+
+const (
+	// lineTime is how much quota waits at the limiter. More would only stand
+	// in front of the next urgent request.
+	lineTime = 50 * time.Millisecond
+	maxLine  = 1000
+	// Nothing is claimed for a permit that is further off than lookahead.
+	lookahead = 250 * time.Millisecond
+	// Claims may run this much faster than permits, to refill the line.
+	claimPace = 1.2
+	minTick   = 4 * time.Millisecond
+	forever   = time.Hour
+)
+
+// Planner keeps what one account's claims depend on from survey to survey.
+type Planner struct {
+	judge  *limiter.Judge
+	shares shares
+	costs  [card.NumLanes]cost
+	// claims paces the groups claimed. The line alone would miss tasks that are still connecting.
+	claims bucket
+	// routine spreads a daily or monthly quota over its period.
+	routine bucket
+}
+
+// New takes over an account.
+func New(s *queue.Survey) *Planner {
+	p := &Planner{judge: limiter.NewJudge(s.Limiter.Health, s.Counts), routine: bucket{level: 1, at: s.Now}}
+	for lane := range p.costs {
+		p.costs[lane] = newCost(card.Lane(lane), s.Counts)
+	}
+	return p
+}
+
+// Health is the account's, as of the last Plan.
+func (p *Planner) Health() limiter.Health { return p.judge.Health }
+
+// Plan says what to claim now, and how long to wait if nothing rings.
+func (p *Planner) Plan(s *queue.Survey, executors int) ([]queue.Claim, time.Duration) {
+	rules := s.Rules
+	p.judge.Observe(s.Counts, rules, s.Now)
+	for lane := range p.costs {
+		p.costs[lane].observe(s.Counts)
+	}
+	wait := forever
+	if !s.NextExpiry.IsZero() {
+		wait = max(s.NextExpiry.Sub(s.Now), 0) + time.Millisecond
+	}
+	quotaLeft, _ := s.Limiter.QuotaLeft(rules, s.Now)
+	if halt, _ := rules.Halt(s.Now); halt != pb.AccountState_ACCOUNT_STATE_UNSPECIFIED || executors == 0 || !quotaLeft {
+		return nil, wait
+	}
+	rate := p.judge.RateInForce(rules)
+	if early := s.Limiter.NextPermit(rules.Spacing(rate)).Sub(s.Now) - lookahead; early > 0 {
+		return nil, min(wait, early)
+	}
+	if p.judge.Closed() {
+		claims := p.probe(s)
+		return claims, min(wait, max(p.judge.NextProbe().Sub(s.Now), minTick))
+	}
+	claims, next := p.fill(s, rate, executors)
+	return claims, min(wait, next)
+}
+
+// probe picks any card at all, so that a run of bad ones cannot keep the account closed.
+func (p *Planner) probe(s *queue.Survey) []queue.Claim {
+	if s.Now.Before(p.judge.NextProbe()) {
+		return nil
+	}
+	p.judge.Probed(s.Now)
+	var (
+		chosen []card.Band
+		seen   int
+	)
+	for _, band := range s.Bands {
+		if seen += band.Cards; rand.IntN(seen) < band.Cards { //nolint:gosec // Not a secret.
+			chosen = []card.Band{band.Head.Band}
+		}
+	}
+	if chosen == nil {
+		return nil
+	}
+	return []queue.Claim{{Stamp: s.Rules.Stamp, Bands: chosen, Cards: 1, GroupSize: 1, Rank: limiter.Probe}}
+}
+
+// fill claims until the line at the limiter is long enough, the cap is reached or nothing is due.
+func (p *Planner) fill(s *queue.Survey, rate float64, executors int) (claims []queue.Claim, wait time.Duration) {
+	rules := s.Rules
+	spacing, target := rules.Spacing(rate), lineTarget(rules, rate)
+	tick := min(max(spacing*time.Duration(target)/4, minTick), lookahead/2)
+	line := s.Limiter.Line(spacing, s.Now)
+	room := min(rules.ExecutionCap, rules.MaxInFlight*executors) - s.HeldCards
+	p.claims.refill(rate*claimPace, float64(target+1), s.Now)
+	routineWait := p.spreadQuota(s)
+
+	work := newBacklog(s, routineWait == 0)
+	for {
+		lane, contested, ok := p.shares.next(work)
+		if !ok {
+			break
+		}
+		due, groups, rank := work.due(lane), min(target-line, int(p.claims.level)), limiter.Bulk
+		switch {
+		case work.ahead[lane] > 0:
+			// It passes the others at the limiter, so their line need not hold it up.
+			due, groups, rank = work.ahead[lane], min(2*target-line, int(p.claims.level)+target), limiter.Urgent
+		case groups < target/4:
+			groups = 0 // A larger claim a moment later is cheaper.
+		case lane == card.NormalLane:
+			groups, rank = min(groups, p.routine.affords(p.costs[lane].calls)), limiter.Routine
+		}
+		if contested {
+			groups = min(groups, max(target/4, 1))
+		}
+		size := groupSize(rules, lane, rate)
+		// A lease must fit one executor, and under backlog its groups are full.
+		most := min(groups*size, max(queue.ScriptCards, size), max(rules.MaxInFlight/2, size), room)
+		cards := min(due, most/size*size)
+		if due <= most {
+			cards = due
+		}
+		if cards <= 0 {
+			return claims, tick
+		}
+		bands := work.take(lane, cards, size, &p.shares.sweep)
+		claims = append(claims, queue.Claim{Stamp: rules.Stamp, Bands: bands.order, Cards: bands.cards, GroupSize: size, Rank: rank})
+
+		groups = (bands.cards + size - 1) / size
+		calls := float64(groups) * p.costs[lane].calls
+		p.shares.charge(lane, calls, rules.PriorityShare)
+		line, room, p.claims.level = line+groups, room-bands.cards, p.claims.level-float64(groups)
+		if lane == card.NormalLane {
+			p.routine.level -= calls
+		}
+	}
+	if len(claims) > 0 {
+		return claims, tick
+	}
+	wait = work.nextDue(s.Now)
+	if routineWait > 0 {
+		wait = min(wait, routineWait)
+	}
+	return nil, wait
+}
+
+func lineTarget(rules *policy.Rules, rate float64) int {
+	target := int(min(math.Ceil(rate*lineTime.Seconds()), maxLine))
+	if rules.MaxConcurrent > 0 {
+		return min(target, rules.MaxConcurrent+1)
+	}
+	return target
+}
+
+func groupSize(rules *policy.Rules, lane card.Lane, rate float64) int {
+	if lane == card.CommandLane {
+		// Each command is a call of its own. Only reading them back is shared.
+		return min(rules.GroupSize(), max(int(rate/4), 1))
+	}
+	return rules.GroupSize()
+}
+
+// spreadQuota lets routine polling have what is left of its quotas, evenly over
+// the time that is left. It says how long the next routine call must wait.
+func (p *Planner) spreadQuota(s *queue.Survey) time.Duration {
+	rate := math.Inf(1)
+	for i, quota := range s.Rules.Quotas(s.Now) {
+		if quota.Total > 0 {
+			rate = min(rate, float64(quota.Routine-s.Limiter.Spent[i].In(quota))/quota.End.Sub(s.Now).Seconds())
+		}
+	}
+	switch {
+	case math.IsInf(rate, 1):
+		p.routine = bucket{level: math.MaxInt32, at: s.Now}
+		return 0
+	case rate <= 0:
+		return forever
+	}
+	const burst = 10 * time.Second
+	if p.routine.refill(rate, max(rate*burst.Seconds(), 1), s.Now); p.routine.level > 0 {
+		return 0
+	}
+	return time.Duration(min(-p.routine.level/rate, forever.Seconds())*float64(time.Second)) + time.Millisecond
+}

@@ -1,0 +1,127 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/simpoll/simpoll/libs/card"
+	"github.com/simpoll/simpoll/libs/limiter"
+	"github.com/simpoll/simpoll/libs/policy"
+	"github.com/simpoll/simpoll/libs/queue"
+)
+
+// A group is cards that run their steps together, one call a step.
+type group struct {
+	*lease
+	ctx   context.Context
+	tasks []task
+	// stopped is set when the account, not a card, is at fault. What is left stays due.
+	stopped  atomic.Bool
+	requests atomic.Int64
+}
+
+type task struct {
+	*policy.Task
+	entry queue.Entry
+}
+
+// runGroup runs the cards' steps, and returns the changes that finish them.
+func runGroup(ctx context.Context, l *lease, entries []queue.Entry) []*queue.Change {
+	g := &group{lease: l, ctx: ctx, tasks: make([]task, 0, len(entries))}
+	changes := make([]*queue.Change, 0, len(entries))
+	for _, entry := range entries {
+		if c, _ := entry.Card(); c != nil {
+			g.tasks = append(g.tasks, task{l.Rules.Begin(c, l.Now), entry})
+		} else {
+			// It has been deleted, and only needs freeing. A corrupt one fails there, and is logged.
+			changes = append(changes, l.Change(entry, l.Now, func(*queue.Draft) {}))
+		}
+	}
+	if l.Rank == limiter.Probe {
+		g.probe()
+	} else {
+		g.runCommands()
+		for _, check := range l.Rules.StepOrder {
+			g.runStep(check)
+		}
+	}
+	l.runner.limiter.CountGroup(l.Lane, g.requests.Load())
+
+	now := l.now()
+	for _, t := range g.tasks {
+		changes = append(changes, l.Change(t.entry, now, func(d *queue.Draft) {
+			if d.Card != nil {
+				d.Journal = t.Finish(d.Rules, d.Card, d.Now)
+			}
+		}))
+	}
+	return changes
+}
+
+func (g *group) mayGoOn() bool {
+	return !g.stopped.Load() && g.ctx.Err() == nil && g.runner.intake.Err() == nil
+}
+
+// probe makes one call, to see whether the carrier works again.
+func (g *group) probe() {
+	for check := range g.Rules.Offered.All() {
+		if len(g.tasks) > 0 {
+			g.read(check, g.tasks)
+		}
+		return
+	}
+}
+
+// runStep reads one check for the cards that need it. A call with room takes others along.
+func (g *group) runStep(check card.Check) {
+	if !g.mayGoOn() {
+		return
+	}
+	now := g.now()
+	var needed, welcome []task
+	for _, t := range g.tasks {
+		switch need := t.Need(check, now); {
+		case need == policy.NotNeeded:
+		case need == policy.Needed && check == card.CheckProtect && t.ReuseStatus():
+		case need == policy.Needed:
+			needed = append(needed, t)
+		case len(g.tasks) > 1:
+			welcome = append(welcome, t)
+		}
+	}
+	each(intoCalls(check, needed, welcome), func(tasks []task) { g.read(check, tasks) })
+}
+
+func intoCalls(check card.Check, needed, welcome []task) (calls [][]task) {
+	slices.SortStableFunc(needed, func(a, b task) int { return cmp.Compare(b.CallSize(check), a.CallSize(check)) })
+	for len(needed) > 0 {
+		size, n := needed[0].CallSize(check), 1
+		for n < min(size, len(needed)) && needed[n].CallSize(check) == size {
+			n++
+		}
+		call := needed[:n:n]
+		// Healthy cards do not ride with those that have spoiled a call.
+		if len(welcome) > 0 && welcome[0].CallSize(check) == size {
+			riders := min(size-n, len(welcome))
+			call, welcome = append(call, welcome[:riders]...), welcome[riders:]
+		}
+		calls, needed = append(calls, call), needed[n:]
+	}
+	return calls
+}
+
+// each runs the items side by side.
+func each[T any](items []T, run func(T)) {
+	if len(items) == 1 {
+		run(items[0])
+		return
+	}
+	var all sync.WaitGroup
+	for _, item := range items {
+		all.Go(func() { run(item) })
+	}
+	all.Wait()
+}

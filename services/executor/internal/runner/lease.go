@@ -1,0 +1,156 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/simpoll/simpoll/libs/card"
+	"github.com/simpoll/simpoll/libs/daemon"
+	"github.com/simpoll/simpoll/libs/queue"
+)
+
+var (
+	errLeaseLost   = errors.New("the lease could not be renewed")
+	errTaskTimeout = errors.New("the task timed out")
+)
+
+// A lease is one that this executor has acquired.
+type lease struct {
+	*queue.Lease
+	runner *Runner
+	// acquiredAt is the local time by which Redis had read Lease.Now.
+	acquiredAt time.Time
+	// held ends a little before the lease may, by this process's own clock. calls ends no later.
+	held, calls context.Context
+	lose        func()
+	watchdog    *time.Timer
+	unfinished  atomic.Bool
+}
+
+// now is Redis's time, or just before. So a call that starts "after" a request really does.
+func (l *lease) now() time.Time {
+	return l.Now.Add(time.Since(l.acquiredAt)).Truncate(time.Microsecond)
+}
+
+// safeFor is how long a lease that was asked for at a moment may still be relied on.
+func (r *Runner) safeFor(askedAt time.Time) time.Duration {
+	return time.Until(askedAt.Add(r.settings.Lease * 9 / 10))
+}
+
+func (r *Runner) acquire(token string) (*lease, error) {
+	ctx, cancel := context.WithTimeout(r.life, redisTimeout)
+	defer cancel()
+	askedAt, delivery := time.Now(), queue.NewToken()
+	acquired, err := r.queue.Acquire(ctx, token, delivery, r.settings.Lease)
+	if err != nil {
+		// If only the reply was lost, the cards would sit out a whole lease.
+		acquired, err = r.queue.Acquire(ctx, token, delivery, r.settings.Lease)
+	}
+	if acquired == nil {
+		return nil, err
+	}
+	l := &lease{Lease: acquired, runner: r, acquiredAt: time.Now()}
+	held, release := context.WithCancel(context.Background())
+	calls, stopCalls := context.WithCancelCause(r.life)
+	l.held, l.calls = held, calls
+	l.lose = func() {
+		stopCalls(errLeaseLost)
+		release()
+	}
+	l.watchdog = time.AfterFunc(r.safeFor(askedAt), l.lose)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.leases[token] = l
+	return l, nil
+}
+
+func (r *Runner) renewLeases(ctx context.Context) {
+	for wait := r.settings.Renewal(); daemon.Sleep(ctx, wait); {
+		r.mu.Lock()
+		leases := slices.Collect(maps.Values(r.leases))
+		r.mu.Unlock()
+		wait = r.settings.Renewal()
+		for some := range slices.Chunk(leases, queue.ScriptCards) {
+			if err := r.renew(ctx, some); err != nil {
+				r.redisTrouble.Note(ctx, err)
+				wait = min(wait, 100*time.Millisecond)
+			}
+		}
+	}
+}
+
+func (r *Runner) renew(ctx context.Context, leases []*lease) error {
+	ctx, cancel := context.WithTimeout(ctx, r.settings.Lease/4)
+	defer cancel()
+	tokens := make([]string, len(leases))
+	for i, l := range leases {
+		tokens[i] = l.Token
+	}
+	askedAt := time.Now()
+	held, err := r.queue.Renew(ctx, tokens, r.settings.Lease)
+	if err != nil {
+		return err
+	}
+	for i, l := range leases {
+		if held[i] {
+			l.watchdog.Reset(r.safeFor(askedAt))
+		} else {
+			l.lose()
+		}
+	}
+	return nil
+}
+
+// run runs the lease's groups side by side.
+func (l *lease) run() {
+	r := l.runner
+	ctx, cancel := context.WithTimeoutCause(l.calls, l.timeout(), errTaskTimeout)
+	defer cancel()
+	var groups sync.WaitGroup
+	for entries := range slices.Chunk(l.Entries, l.Rules.GroupSize()) {
+		groups.Go(func() {
+			defer r.freeRoom(len(entries))
+			l.finish(runGroup(ctx, l, entries))
+		})
+	}
+	groups.Wait()
+
+	r.mu.Lock()
+	delete(r.leases, l.Token)
+	r.mu.Unlock()
+	l.watchdog.Stop()
+	l.lose()
+	if l.unfinished.Load() {
+		r.meters.leasesLost.Inc()
+		ctx, cancel := context.WithTimeout(context.Background(), redisTimeout)
+		defer cancel()
+		_ = r.queue.Release(ctx, l.Token) // Otherwise it expires.
+	}
+}
+
+func (l *lease) timeout() time.Duration {
+	if configured := l.runner.settings.TaskTimeout; configured > 0 {
+		return configured
+	}
+	// The checks, and a command.
+	return (card.NumChecks + 1) * (l.Rules.PermitWait() + l.Rules.StepTimeout)
+}
+
+// finish writes a group's results, trying for as long as the lease may hold.
+func (l *lease) finish(changes []*queue.Change) {
+	for {
+		err := l.runner.finishes.Do(context.Background(), changes...)
+		if err == nil && !slices.ContainsFunc(changes, func(c *queue.Change) bool { return c.Lost }) {
+			return
+		}
+		if err == nil || errors.Is(err, queue.ErrNotLoaded) || !daemon.Sleep(l.held, 100*time.Millisecond) {
+			l.unfinished.Store(true)
+			return
+		}
+	}
+}

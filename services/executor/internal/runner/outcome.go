@@ -1,0 +1,145 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
+	"github.com/simpoll/simpoll/libs/card"
+	"github.com/simpoll/simpoll/libs/carrier"
+	"github.com/simpoll/simpoll/libs/limiter"
+)
+
+const (
+	maxRetryAfter = time.Hour
+	// A refused login outweighs any doubt.
+	loginRefusals = 1000
+)
+
+func everyone(task) bool { return true }
+func nobody(task) bool   { return false }
+
+// account books a call's result against the account's health. If the call
+// failed, blame says for which of its cards that counts as a failure.
+func (g *group) account(c *call, err error, tasks []task) (blame func(task) bool) {
+	r := g.runner
+	if c.denied != nil || c.interrupted {
+		g.stopped.Store(true)
+		return nobody
+	}
+	kind := carrier.Rejected
+	if err != nil {
+		kind = carrier.KindOf(err)
+		r.carrierTrouble.Note(r.life, fmt.Errorf("card %s: %w", tasks[0].Card.ICCID, err))
+	}
+	switch kind {
+	case carrier.Rejected, carrier.Final:
+		g.answered(c)
+		return everyone
+	case carrier.Throttled:
+		g.count(c, limiter.CountThrottled)
+		throttle, _ := errors.AsType[*carrier.Error](err)
+		r.limiter.Alarm(min(throttle.RetryAfter, maxRetryAfter))
+		g.stopped.Store(true)
+		return nobody
+	case carrier.CredentialsRefused, carrier.LoginRefused:
+		return g.refused(c, kind, tasks)
+	default:
+		return g.failed(c, tasks)
+	}
+}
+
+func (g *group) count(c *call, result string) {
+	g.runner.limiter.CountResult(result, c.requests)
+	g.runner.meters.results[result].Inc()
+}
+
+func (g *group) answered(c *call) {
+	r := g.runner
+	g.count(c, limiter.CountOK)
+	r.witness.succeeded(c.startedAt)
+	if g.Rank == limiter.Probe {
+		r.carrierTrouble.Note(r.life, nil)
+		r.limiter.Count(limiter.CountProbeOK, 1)
+		r.limiter.Alarm(0)
+	}
+}
+
+func (g *group) failed(c *call, tasks []task) (blame func(task) bool) {
+	r := g.runner
+	g.count(c, limiter.CountFailed)
+	if r.witness.isNewFailure(tasks[0].Card.ICCID) {
+		r.limiter.Count(limiter.CountSuspect, 1)
+	}
+	r.limiter.Alarm(0)
+	halt, _ := r.queue.Rules().Halt(g.now())
+	if g.Rank == limiter.Probe || r.limiter.Closed() || halt == pb.AccountState_ACCOUNT_STATE_MAINTENANCE {
+		g.stopped.Store(true)
+		return nobody
+	}
+	return everyone
+}
+
+// refused blames the credentials, unless they have worked since a card last met
+// this refusal. Then it is that card that the carrier objects to.
+func (g *group) refused(c *call, kind carrier.Kind, tasks []task) (blame func(task) bool) {
+	r := g.runner
+	g.count(c, limiter.CountRefused)
+	workedAt, evidence := r.witness.lastSuccess(), int64(0)
+	guilty := map[string]bool{}
+	for _, t := range tasks {
+		last := t.Card.RefusedAt
+		if kind == carrier.CredentialsRefused && g.Rank != limiter.Probe && !last.IsZero() && workedAt.After(last) {
+			guilty[t.Card.ICCID] = true
+			continue
+		}
+		t.Card.RefusedAt = g.now()
+		evidence++
+	}
+	if kind == carrier.LoginRefused {
+		evidence = loginRefusals
+	}
+	r.limiter.Count(limiter.CountRefusals(c.credentialsVersion), evidence)
+	r.limiter.Alarm(0)
+	if evidence > 0 {
+		g.stopped.Store(true)
+	}
+	return func(t task) bool { return guilty[t.Card.ICCID] }
+}
+
+// A witness remembers what this executor has lately seen of the carrier.
+type witness struct {
+	mu        sync.Mutex
+	successAt time.Time
+	// failing holds the cards whose calls have failed since.
+	failing map[string]bool
+}
+
+func (w *witness) succeeded(startedAt time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.successAt, w.failing = card.Later(w.successAt, startedAt), nil
+}
+
+func (w *witness) lastSuccess() time.Time {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.successAt
+}
+
+// isNewFailure keeps the retries of a few bad cards from passing for a carrier that is down.
+func (w *witness) isNewFailure(iccid string) bool {
+	const most = 1000
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.failing[iccid] {
+		return false
+	}
+	if w.failing == nil || len(w.failing) >= most {
+		w.failing = map[string]bool{}
+	}
+	w.failing[iccid] = true
+	return true
+}

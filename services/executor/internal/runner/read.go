@@ -1,0 +1,63 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/simpoll/simpoll/libs/card"
+	"github.com/simpoll/simpoll/libs/carrier"
+)
+
+// read makes one call, and gives each card its result.
+func (g *group) read(check card.Check, tasks []task) {
+	cards := make([]carrier.Card, len(tasks))
+	for i, t := range tasks {
+		cards[i] = carrier.Card{ICCID: t.Card.ICCID, MSISDN: t.Card.MSISDN}
+	}
+	var results []carrier.Result
+	c := g.newCall()
+	err := c.run(func(ctx context.Context, client carrier.Client) (err error) {
+		results, err = client.Read(ctx, check.Reads(), cards)
+		return err
+	})
+	blame := g.account(c, err, tasks)
+	for i, t := range tasks {
+		switch {
+		case err == nil:
+			c.settle(t, check, resultFor(results, i, t.Card.ICCID))
+		case blame(t):
+			t.Fail(check, card.Failure{At: g.now(), Error: err.Error(), WholeCall: true}, c.startedAt)
+		}
+	}
+}
+
+var errNoResult = errors.New("the reply does not mention the card")
+
+func resultFor(results []carrier.Result, likely int, iccid string) carrier.Result {
+	if likely < len(results) && results[likely].ICCID == iccid {
+		return results[likely]
+	}
+	if i := slices.IndexFunc(results, func(r carrier.Result) bool { return r.ICCID == iccid }); i >= 0 {
+		return results[i]
+	}
+	return carrier.Result{Err: errNoResult}
+}
+
+var msisdnShape = regexp.MustCompile(`^\+?[0-9]{1,20}$`)
+
+func (c *call) settle(t task, check card.Check, result carrier.Result) {
+	if t.Card.MSISDN == "" && result.MSISDN != "" && msisdnShape.MatchString(result.MSISDN) {
+		t.Card.MSISDN = result.MSISDN
+	}
+	if result.Err == nil && !result.Values.Has.Has(check.Reads()) {
+		result.Err = fmt.Errorf("the reply has no %s for the card", check.Reads())
+	}
+	if result.Err != nil {
+		t.Fail(check, card.Failure{At: c.group.now(), Error: result.Err.Error()}, c.startedAt)
+		return
+	}
+	t.Succeed(check, result.Values, c.startedAt)
+}
