@@ -200,6 +200,7 @@ func TestRefusedFiles(t *testing.T) {
 		"row 2 opens a quote":       {file: "iccid,note\n@A,\"5 inch\n@B,x"},
 		"row 2 is longer than":      {file: "iccid,note\n@A," + strings.Repeat("x", 2*MaxRowBytes)},
 		"row 9002 is not valid":     {file: "\ufefficcid,note\n" + strings.Repeat("@A,x\n", 9000) + "@B,\xff"},
+		"row 201 is not valid":      {file: strings.Repeat("@A\r", 200) + "\xff"},
 		"not valid gbk":             {file: "iccid,note\n@A,\xff", opts: Options{Encoding: "gbk"}},
 		"unknown encoding":          {file: "@A", opts: Options{Encoding: "klingon"}},
 		"UTF-16 without a BOM":      {file: "i\x00c\x00"},

@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 )
 
@@ -54,7 +53,7 @@ func openText(r io.Reader, encoding string, names headerNames, lim limits) (*tab
 	text := io.Reader(in)
 	if bytes.ContainsRune(head, '\r') && !bytes.ContainsRune(head, '\n') { // Excel's "CSV (Macintosh)" ends its lines with CR
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
-		text = transform.NewReader(in, runes.Map(crToLF))
+		text = crToLF{in}
 	}
 
 	// The right delimiter is the one that makes the most sense of the header.
@@ -78,11 +77,13 @@ func openText(r io.Reader, encoding string, names headerNames, lim limits) (*tab
 	return &table{columns, dialect{delimiter: best.delimiter}, newTextRows(text, best.delimiter, encoding).next, func() {}}, nil
 }
 
-func crToLF(r rune) rune {
-	if r == '\r' {
-		return '\n'
-	}
-	return r
+// crToLF works on bytes, so that bad UTF-8 stays bad.
+type crToLF struct{ r io.Reader }
+
+func (c crToLF) Read(p []byte) (int, error) {
+	n, err := c.r.Read(p)
+	copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n")))
+	return n, err
 }
 
 // textRows reads delimited text, and numbers its rows as a spreadsheet would.
