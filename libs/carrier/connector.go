@@ -132,3 +132,14 @@ type Command struct {
 	Card   Card
 	Action card.Action
 }
+
+// OneCall is Spec.Reads for checks that one call answers together.
+func OneCall(batchSize int, checks ...card.Check) map[card.Check]Read {
+	reads := map[card.Check]Read{}
+	for _, check := range checks {
+		others := card.ChecksOf(checks...)
+		others.Remove(check)
+		reads[check] = Read{BatchSize: batchSize, Settles: others}
+	}
+	return reads
+}

@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"time"
@@ -105,6 +106,10 @@ func (f *fleet) find(iccid string, now time.Time) *liveCard {
 	}
 	return c
 }
+
+// iccidOf finds the card that has a number. One never given out is taken for a
+// card of its own, named by that number.
+func (f *fleet) iccidOf(msisdn string) string { return cmp.Or(f.byMSISDN[msisdn], msisdn) }
 
 // obey carries out a command, or says why not.
 func (c *liveCard) obey(action card.Action, gap time.Duration, now time.Time) problem {

@@ -3,10 +3,17 @@ package simulator
 import (
 	"encoding/json"
 	"net/http"
+	"strconv"
 )
 
 var formats = map[string]*format{
-	"http": &gatewayFormat,
+	"http":    &gatewayFormat,
+	"onelink": &onelinkFormat,
+	"unicom":  &unicomFormat,
+	"telecom": &telecomFormat,
+	"jasper":  &jasperFormat,
+	"1nce":    &onceFormat,
+	"soracom": &soracomFormat,
 }
 
 // A format is one carrier's way of saying things. It decides nothing, and is
@@ -14,7 +21,8 @@ var formats = map[string]*format{
 type format struct {
 	credentials map[string]string
 	// routes are keyed by http.ServeMux patterns.
-	routes map[string]route
+	routes   map[string]route
+	hasLogin bool
 	// authenticate judges every call but a login.
 	authenticate func(*request) problem
 	refuse       func(problem) reply
@@ -67,6 +75,38 @@ const (
 	forbidden      problem = "the card's state forbids this"
 )
 
+// A code is how a format says a problem. Where a carrier's is not known, the
+// simulator has its own, which starts with "sim" and which no connector knows.
+type code struct {
+	status int
+	code   string
+}
+
+func codeOf(p problem, known map[problem]code, statusOfOthers int) code {
+	if c, ok := known[p]; ok {
+		return c
+	}
+	if p == throttled {
+		return code{http.StatusTooManyRequests, ownCodes[p]}
+	}
+	return code{statusOfOthers, ownCodes[p]}
+}
+
+var ownCodes = map[problem]string{
+	throttled: "sim1", badCredentials: "sim2", badToken: "sim3", malformed: "sim4",
+	noSuchCard: "sim5", failed: "sim6", tooSoon: "sim7", forbidden: "sim8",
+}
+
+// inUnits writes bytes in a larger unit, with the digits that reading them back needs.
+func inUnits(bytes int64, unit float64) string {
+	return strconv.FormatFloat(float64(bytes)/unit, 'f', -1, 64)
+}
+
+const (
+	kb = 1 << 10
+	mb = 1 << 20
+)
+
 // reply's body is sent as it is if it is a string, and as JSON otherwise.
 type reply struct {
 	status int
@@ -81,7 +121,7 @@ func ok(body any) reply { return reply{status: http.StatusOK, body: body} }
 
 // single is an order for one card. A card that is left out gets the body blank.
 func (r *request) single(kind Kind, iccid string, blank any, body func(Card) any) order {
-	if iccid == "" {
+	if kind == "" || iccid == "" {
 		return order{}
 	}
 	return order{kind: kind, iccids: []string{iccid}, maxCards: 1, answer: func(rows []row) reply {
@@ -94,4 +134,15 @@ func (r *request) single(kind Kind, iccid string, blank any, body func(Card) any
 			return ok(body(rows[0].Card))
 		}
 	}}
+}
+
+// answering names the other checks that the reply answers, so that their faults apply.
+func (o order) answering(also ...Kind) order {
+	o.also = also
+	return o
+}
+
+// command is an order to stop or resume a card, whose acceptance is the body done.
+func (r *request) command(kind Kind, iccid string, done any) order {
+	return r.single(kind, iccid, done, func(Card) any { return done })
 }

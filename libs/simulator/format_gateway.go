@@ -23,12 +23,6 @@ var gatewayFormat = format{
 	},
 }
 
-// A code is how a format says a problem.
-type code struct {
-	status int
-	code   string
-}
-
 var gatewayCodes = map[problem]code{
 	throttled:      {http.StatusTooManyRequests, "throttled"},
 	badCredentials: {http.StatusUnauthorized, "unauthorized"},
@@ -103,7 +97,7 @@ func gatewayCommand(r *request) order {
 	if !r.decode(&command) || command.ID == "" || (command.Action != Stop && command.Action != Resume) {
 		return order{}
 	}
-	o := r.single(command.Action, command.ICCID, object{}, func(Card) any { return object{} })
+	o := r.command(command.Action, command.ICCID, object{})
 	o.commandID = command.ID
 	return o
 }

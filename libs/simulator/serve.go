@@ -83,6 +83,8 @@ func (s *Simulator) judge(r *request, o *order, now time.Time) verdict {
 		return verdict{outcome: Down}
 	case !s.admit(now):
 		return verdict{outcome: Throttled, problem: throttled}
+	case b.RefuseCredentials && s.format.hasLogin && o.kind != Login:
+		return verdict{outcome: Unauthorized, problem: badToken}
 	case b.RefuseCredentials || o.wrongLogin:
 		return verdict{outcome: Unauthorized, problem: badCredentials}
 	case o.kind == Login:

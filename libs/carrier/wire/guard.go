@@ -18,7 +18,7 @@ const (
 	// Hiding a shorter secret would garble the text, and reveal it by the gaps.
 	minSecretBytes = 4
 	// Calls under way may still hold the tokens before the current one.
-	keptTokens = 8
+	keptTokens = 16
 )
 
 var urlOrQuery = regexp.MustCompile(`(?i)https?:\\?/\\?/[^\s"'<>]+|\?[\w.-]+=[^\s"'<>]*`)

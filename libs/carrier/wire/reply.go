@@ -37,13 +37,25 @@ func (r Reply) Decode(into any) error {
 // Refusal is what the status of a reply that is not OK means at any carrier.
 // A connector that knows better changes the fields.
 func (r Reply) Refusal() *carrier.Error {
-	refusal := &carrier.Error{Code: "HTTP " + strconv.Itoa(r.Status), Message: string(r.Body)}
+	refusal := &carrier.Error{Code: "HTTP " + strconv.Itoa(r.Status), Message: string(r.Body), RetryAfter: r.Wait("Retry-After")}
 	switch r.Status {
 	case http.StatusTooManyRequests:
 		refusal.Kind = carrier.Throttled
-		refusal.RetryAfter = r.Wait("Retry-After")
 	case http.StatusUnauthorized, http.StatusForbidden:
 		refusal.Kind = carrier.CredentialsRefused
+	}
+	return refusal
+}
+
+// RefusalOfCard is Refusal for a REST call about one card, where 404 means that
+// there is no such card and any other 4xx is that card's too.
+func (r Reply) RefusalOfCard() *carrier.Error {
+	refusal := r.Refusal()
+	switch {
+	case r.Status == http.StatusNotFound:
+		refusal.Kind = carrier.Final
+	case refusal.Kind == carrier.Unavailable && r.Status/100 == 4 && r.Status != http.StatusRequestTimeout:
+		refusal.Kind = carrier.Rejected
 	}
 	return refusal
 }

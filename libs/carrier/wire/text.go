@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -43,4 +44,10 @@ func Printable(text string) string {
 		line.WriteRune(r)
 	}
 	return strings.TrimSpace(line.String())
+}
+
+// PackageNames names several packages as one, whatever order they come in.
+func PackageNames(names []string) string {
+	sorted := slices.Compact(slices.Sorted(slices.Values(names)))
+	return Printable(strings.Join(slices.DeleteFunc(sorted, func(name string) bool { return name == "" }), " + "))
 }
