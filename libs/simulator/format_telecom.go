@@ -1,7 +1,7 @@
 package simulator
 
 import (
-	"crypto/md5" //nolint:gosec // The carrier's signature is MD5.
+	"crypto/md5"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -40,7 +40,7 @@ var telecomFormat = format{
 	},
 	authenticate: func(r *request) problem {
 		sorted, err := url.QueryUnescape(r.URL.Query().Encode())
-		sum := md5.Sum([]byte(sorted + r.credential("secret_key") + r.Header.Get("Timestamp"))) //nolint:gosec // As above.
+		sum := md5.Sum([]byte(sorted + r.credential("secret_key") + r.Header.Get("Timestamp")))
 		if err != nil || r.Header.Get("AppKey") != r.credential("app_key") || r.Header.Get("Sign") != fmt.Sprintf("%x", fmt.Sprintf("%x", sum)) {
 			return badCredentials
 		}

@@ -25,20 +25,20 @@ const (
 // KEYS: entry, lock. ARGV: the sealed entry that is of no use, holder, lease in ms.
 // Reply: {another entry, its ms left}, or {"", 1} if the lock is now the
 // holder's, or {"", 0} if it is someone else's.
-var readOrLock = redis.NewScript(`#!lua
+var readOrLock = redis.NewScript(`#!lua flags=allow-oom
 local sealed = redis.call('GET', KEYS[1])
 if sealed and sealed ~= ARGV[1] then return {sealed, redis.call('PTTL', KEYS[1])} end
 redis.call('SET', KEYS[2], ARGV[2], 'NX', 'PX', ARGV[3])
 return {'', redis.call('GET', KEYS[2]) == ARGV[2] and 1 or 0}`)
 
 // KEYS: lock. ARGV: holder, lease in ms.
-var renewLock = redis.NewScript(`#!lua
+var renewLock = redis.NewScript(`#!lua flags=allow-oom
 if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end
 return 0`)
 
 // KEYS: entry, lock. ARGV: holder, sealed entry or "", its lifetime in ms.
 // One who has lost the lock replaces no entry.
-var storeAndUnlock = redis.NewScript(`#!lua
+var storeAndUnlock = redis.NewScript(`#!lua flags=allow-oom
 local held = redis.call('GET', KEYS[2]) == ARGV[1]
 if ARGV[2] ~= '' and (held or redis.call('EXISTS', KEYS[1]) == 0) then
   redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])

@@ -18,6 +18,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/simpoll/simpoll/libs/carrier"
+	"github.com/simpoll/simpoll/libs/keyspace"
 )
 
 // Store implements carrier.Tokens for one account and one set of credentials.
@@ -62,7 +63,7 @@ func New(rdb redis.UniversalClient, account string, credentials map[string]strin
 	if err != nil {
 		return nil, fmt.Errorf("making the token cipher: %w", err)
 	}
-	key := "sp:{" + account + "}:token:" + hex.EncodeToString(derived[32:])
+	key := keyspace.Account{ID: account}.Key("token:" + hex.EncodeToString(derived[32:]))
 	return &Store{rdb: rdb, entryKey: key, lockKey: key + ":lock", aead: aead, turn: make(chan struct{}, 1)}, nil
 }
 

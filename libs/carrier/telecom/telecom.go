@@ -4,7 +4,7 @@ package telecom
 
 import (
 	"context"
-	"crypto/md5" //nolint:gosec // The carrier's signature is MD5.
+	"crypto/md5"
 	"encoding/hex"
 	"maps"
 	"net/http"
@@ -175,7 +175,7 @@ func (c *client) sign(query url.Values, now time.Time) http.Header {
 		pairs = append(pairs, name+"="+query.Get(name))
 	}
 	timestamp := now.UTC().Format("20060102150405")
-	sum := md5.Sum([]byte(strings.Join(pairs, "&") + c.secret + timestamp)) //nolint:gosec // As above.
+	sum := md5.Sum([]byte(strings.Join(pairs, "&") + c.secret + timestamp))
 	// The digest's hex text is hex-encoded once more.
 	sign := hex.EncodeToString(hex.AppendEncode(nil, sum[:]))
 	return http.Header{"AppKey": {c.appKey}, "Timestamp": {timestamp}, "Sign": {sign}}
