@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -113,9 +114,7 @@ func (a *API) build(ctx context.Context, request Request) (*http.Request, error)
 	if err != nil {
 		return nil, err
 	}
-	for name, values := range request.Header {
-		req.Header[name] = values
-	}
+	maps.Copy(req.Header, request.Header)
 	if request.JSON != nil {
 		req.Header["Content-Type"] = jsonType
 	}
