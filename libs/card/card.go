@@ -109,3 +109,10 @@ func Sooner(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// Adopt adds another's requests and confirmation to w.
+func (w *Want) Adopt(other Want) {
+	w.Bulk = (w.Bulk || w.Since.IsZero()) && (other.Bulk || other.Since.IsZero()) && (w.Bulk || other.Bulk)
+	w.RequestedAt, w.Since = Later(w.RequestedAt, other.RequestedAt), Sooner(w.Since, other.Since)
+	w.ConfirmAt = Later(w.ConfirmAt, other.ConfirmAt)
+}

@@ -79,3 +79,10 @@ type Control struct {
 	ConfirmedAt time.Time
 	Drifted     bool
 }
+
+// AbsorbConfirmation takes other's confirmed action if it is the later. Drift is then judged afresh.
+func (c *Control) AbsorbConfirmation(other *Control) {
+	if other.ConfirmedAt.After(c.ConfirmedAt) {
+		c.Confirmed, c.ConfirmedAt, c.Drifted = other.Confirmed, other.ConfirmedAt, false
+	}
+}

@@ -26,8 +26,8 @@ func (l Lane) String() string { return [...]string{"command", "priority", "norma
 type Band uint8
 
 const (
-	firstSweepBit    Band = 0x80
-	bandsPerDoubling      = 4
+	firstSweepBit    Band    = 0x80
+	bandsPerDoubling float64 = 4
 )
 
 // The bands of the two urgent lanes.

@@ -36,6 +36,9 @@ var (
 	recountScript = keyspace.NewScript(recountSource)
 )
 
+// Reach is the furthest ahead that reserve.lua hands out permits.
+const Reach = 80 * time.Millisecond
+
 // Rank is a call's standing at the limiter.
 type Rank uint8
 

@@ -53,8 +53,11 @@ func (r *Rules) MarkSending(c *card.Card, now time.Time) {
 	c.Command.State, c.Command.Answer, c.Command.Resend = card.Sent, card.Unanswered, false
 	c.Command.Sends++
 	c.Control.LastSentAt = now
-	c.Control.Unsettled[c.Command.Action] = now.Add(r.PermitWait() + r.StepTimeout + r.CommandSettle)
+	c.Control.Unsettled[c.Command.Action] = now.Add(r.LandingTime())
 }
+
+// LandingTime is how long a send that is about to be made may take to have its effect.
+func (r *Rules) LandingTime() time.Duration { return r.PermitWait() + r.StepTimeout + r.CommandSettle }
 
 // judge moves a sent command on. readAt is when its status was read back, or
 // zero if that failed.

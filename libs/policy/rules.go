@@ -124,6 +124,11 @@ func (r *Rules) Spacing(qps float64) time.Duration {
 // spacing, or a slow account's tasks would never get past their first step.
 func (r *Rules) PermitWait() time.Duration { return r.WaitTimeout + r.Spacing(r.QPS) }
 
+// TaskTime is the sum of a task's waits and timeouts: those of its checks, and of a command.
+func (r *Rules) TaskTime() time.Duration {
+	return (card.NumChecks + 1) * (r.PermitWait() + r.StepTimeout)
+}
+
 // Halt says why users have ordered the account to make no calls now. It is
 // unspecified if they have not.
 func (r *Rules) Halt(now time.Time) (state pb.AccountState, cause string) {

@@ -736,7 +736,7 @@ type AlertSummary_Group struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Account string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
 	Check   CheckType              `protobuf:"varint,2,opt,name=check,proto3,enum=simpoll.v1.CheckType" json:"check,omitempty"`
-	// The error with which the alerts opened, its long numbers masked.
+	// The last error, with card numbers masked.
 	Error         string `protobuf:"bytes,3,opt,name=error,proto3" json:"error,omitempty"`
 	Open          int64  `protobuf:"varint,4,opt,name=open,proto3" json:"open,omitempty"`
 	Handled       int64  `protobuf:"varint,5,opt,name=handled,proto3" json:"handled,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/carrier"
 	"github.com/simpoll/simpoll/libs/daemon"
+	"github.com/simpoll/simpoll/libs/tokenstore"
 )
 
 // A call is one Read or Send of a connector, which may make several requests,
@@ -66,6 +67,8 @@ func (c *call) run(use func(context.Context, carrier.Client) error) (err error) 
 		} else if cause := context.Cause(ctx); cause != nil {
 			timedOut := errors.Is(cause, errStepTimeout) || errors.Is(cause, errTaskTimeout) && c.requests > 0
 			err, c.interrupted = cause, !timedOut
+		} else {
+			c.interrupted = errors.Is(err, tokenstore.ErrUnreachable)
 		}
 		c.timeout.Stop()
 		abort(nil)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -9,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/daemon"
 	"github.com/simpoll/simpoll/libs/queue"
 )
@@ -109,7 +109,7 @@ func (r *Runner) renew(ctx context.Context, leases []*lease) error {
 // run runs the lease's groups side by side.
 func (l *lease) run() {
 	r := l.runner
-	ctx, cancel := context.WithTimeoutCause(l.calls, l.timeout(), errTaskTimeout)
+	ctx, cancel := context.WithTimeoutCause(l.calls, cmp.Or(r.settings.TaskTimeout, l.Rules.TaskTime()), errTaskTimeout)
 	defer cancel()
 	var groups sync.WaitGroup
 	for entries := range slices.Chunk(l.Entries, l.Rules.GroupSize()) {
@@ -131,14 +131,6 @@ func (l *lease) run() {
 		defer cancel()
 		_ = r.queue.Release(ctx, l.Token) // Otherwise it expires.
 	}
-}
-
-func (l *lease) timeout() time.Duration {
-	if configured := l.runner.settings.TaskTimeout; configured > 0 {
-		return configured
-	}
-	// The checks, and a command.
-	return (card.NumChecks + 1) * (l.Rules.PermitWait() + l.Rules.StepTimeout)
 }
 
 // finish writes a group's results, trying for as long as the lease may hold.

@@ -1,0 +1,163 @@
+package keeper
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/simpoll/simpoll/libs/card"
+	"github.com/simpoll/simpoll/libs/queue"
+	"github.com/simpoll/simpoll/services/control/internal/catalog"
+	"github.com/simpoll/simpoll/services/control/internal/db"
+	"github.com/simpoll/simpoll/services/control/internal/fleet"
+	"github.com/simpoll/simpoll/services/control/internal/schedule"
+)
+
+const feedCards = 5000
+
+// foreign reports whether Redis is empty, follows another history of PostgreSQL, or has missed tombstones that are gone.
+func (p *position) foreign() bool {
+	h := p.head
+	return h.Epoch != p.account.Ruleset.Epoch ||
+		h.Revision > p.Fed || h.Target > p.Revision || h.RulesVersion > p.CatalogVersion ||
+		p.Pruned > max(h.Revision, h.Target)
+}
+
+func (p *position) behind() bool {
+	h, rules := p.head, p.account.Ruleset
+	return p.foreign() || h.Stamp != rules.Stamp || h.Revision < p.Revision || !h.Verified || h.Planned != rules.PlanKey
+}
+
+// stepInward brings Redis one bounded step nearer to PostgreSQL.
+func (k *Keeper) stepInward(ctx context.Context, p *position) error {
+	if changed, err := k.applyRules(ctx, p); changed || err != nil {
+		return err
+	}
+	head := *p.head
+	if head.Revision < p.Revision {
+		var err error
+		if head.Revision, err = k.feed(ctx, p); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !head.Verified && head.Revision == p.Revision:
+		if err := k.recount(ctx, p); err != nil {
+			return err
+		}
+		return p.queue.Verify(ctx, &head)
+	case head.Verified && head.Planned != p.account.Ruleset.PlanKey:
+		return p.queue.Replan(ctx, &head, p.account.Ruleset.PlanKey)
+	}
+	return nil
+}
+
+// applyRules gives Redis the account's rules, and starts it from nothing if it must.
+func (k *Keeper) applyRules(ctx context.Context, p *position) (changed bool, err error) {
+	rules := p.account.Ruleset
+	if !p.foreign() {
+		if p.head.Stamp == rules.Stamp {
+			return false, nil
+		}
+		return true, p.queue.SetRules(ctx, p.head, rules)
+	}
+	if !p.head.Verified {
+		if err := k.recount(ctx, p); err != nil {
+			return false, err
+		}
+	}
+	if err := p.queue.Reset(ctx, p.head, rules, p.Revision); err != nil {
+		return false, err
+	}
+	if p.Revision > 0 {
+		k.service.Log.Info().Str("account", p.Account).Msg("loading the schedule from PostgreSQL")
+	}
+	// Commands have the newest revisions, and would otherwise be loaded last.
+	commanded, err := db.Column[string](ctx, k.store.Pool,
+		"SELECT iccid FROM tb_card_command WHERE finished_at IS NULL AND account = $1 LIMIT $2", p.Account, feedCards)
+	if err == nil {
+		_, err = k.schedule.Edit(ctx, commanded, func(*queue.Draft) {})
+	}
+	return true, err
+}
+
+// PushRules gives Redis the rules of some accounts now, so that a change is in
+// force when its caller hears back. What it cannot do soon is left to the keeper.
+func (k *Keeper) PushRules(ctx context.Context, accounts ...*catalog.Account) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	var all errgroup.Group
+	all.SetLimit(8)
+	for _, account := range accounts {
+		all.Go(func() (err error) {
+			defer k.Nudge(account.ID)
+			for err = queue.ErrOvertaken; errors.Is(err, queue.ErrOvertaken); {
+				var p *position
+				if p, err = k.position(ctx, account.ID); p != nil {
+					_, err = k.applyRules(ctx, p)
+				}
+			}
+			return nil
+		})
+	}
+	_ = all.Wait() // None returns an error.
+}
+
+// feed applies the next batch of changes, and returns the revision that Redis has then reached.
+func (k *Keeper) feed(ctx context.Context, p *position) (reached int64, err error) {
+	const clause = "WHERE account = $1 AND revision > $2 AND revision <= $3 ORDER BY revision LIMIT $4"
+	pool, from, reached := k.store.Pool, p.head.Revision, p.Revision
+	if p.Fed < reached {
+		if _, err := pool.Exec(ctx, "UPDATE tb_account_progress SET fed_revision = greatest(fed_revision, $2) WHERE account = $1", p.Account, reached); err != nil {
+			return 0, err
+		}
+	}
+	tombstones, err := fleet.Tombstones(ctx, pool, clause, p.Account, from, reached, feedCards)
+	if err != nil {
+		return 0, err
+	}
+	if len(tombstones) == feedCards {
+		reached = tombstones[feedCards-1].Revision
+	}
+	rows, err := fleet.Select(ctx, pool, clause, p.Account, from, reached, feedCards)
+	if err != nil {
+		return 0, err
+	}
+	if len(rows) == feedCards {
+		reached = rows[feedCards-1].Revision
+	}
+
+	changes := make([]*queue.Change, 0, len(rows)+len(tombstones))
+	for _, row := range rows {
+		changes = append(changes, &queue.Change{ICCID: row.ICCID, Edit: func(d *queue.Draft) { schedule.Follow(d, row) }})
+	}
+	orphans := map[string][card.NumChecks]card.Want{}
+	for _, tombstone := range tombstones {
+		if tombstone.Revision > reached {
+			break
+		}
+		changes = append(changes, &queue.Change{ICCID: tombstone.ICCID, Edit: func(d *queue.Draft) {
+			if c := d.Card; c != nil && c.Revision < tombstone.Revision {
+				if d.Card = nil; c.Wants != [card.NumChecks]card.Want{} {
+					orphans[c.ICCID] = c.Wants
+				}
+			}
+		}})
+	}
+	if err := p.queue.Update(ctx, from+1, changes); err != nil {
+		return 0, err
+	}
+	// Requests follow a card that has moved.
+	if _, err := k.schedule.Edit(ctx, slices.Collect(maps.Keys(orphans)), func(d *queue.Draft) {
+		for check, want := range orphans[d.Card.ICCID] {
+			d.Card.Wants[check].Adopt(want)
+		}
+	}); err != nil {
+		return 0, err
+	}
+	return reached, p.queue.Advance(ctx, p.head, reached)
+}

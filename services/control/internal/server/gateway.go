@@ -1,0 +1,87 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/grpc-ecosystem/grpc-gateway/v2/runtime"
+	"github.com/grpc-ecosystem/grpc-gateway/v2/utilities"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
+	"github.com/simpoll/simpoll/libs/apiclient"
+)
+
+var restServices = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) error{
+	pb.RegisterAccountServiceHandler,
+	pb.RegisterAlertServiceHandler,
+	pb.RegisterCardServiceHandler,
+	pb.RegisterCheckServiceHandler,
+	pb.RegisterCommandServiceHandler,
+	pb.RegisterEventServiceHandler,
+	pb.RegisterJobServiceHandler,
+	pb.RegisterPollingConfigServiceHandler,
+	pb.RegisterStatsServiceHandler,
+	pb.RegisterSystemServiceHandler,
+}
+
+var restJSON = &runtime.JSONPb{MarshalOptions: protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}}
+
+func newGateway(conn *grpc.ClientConn) (http.Handler, error) {
+	mux := runtime.NewServeMux(
+		runtime.WithMarshalerOption(runtime.MIMEWildcard, restJSON),
+		runtime.SetQueryParameterParser(strictQuery{}),
+		// curl -d sends a form's content type, which the gateway would take for a GET in disguise.
+		runtime.WithDisablePathLengthFallback(),
+		runtime.WithOutgoingHeaderMatcher(func(string) (string, bool) { return "", false }),
+	)
+	for _, register := range restServices {
+		if err := register(context.Background(), mux, conn); err != nil {
+			return nil, err
+		}
+	}
+	return limitBody(mux), nil
+}
+
+func limitBody(mux *runtime.ServeMux) http.Handler {
+	const limit = apiclient.MaxMessageBytes
+	bounded := http.MaxBytesHandler(mux, limit)
+	tooLarge := &runtime.HTTPStatusError{
+		HTTPStatus: http.StatusRequestEntityTooLarge,
+		Err:        status.Errorf(codes.InvalidArgument, "the request body is too large: the limit is %d MiB", limit>>20),
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		if r.ContentLength > limit {
+			runtime.HTTPError(r.Context(), mux, restJSON, w, r, tooLarge)
+			return
+		}
+		bounded.ServeHTTP(w, r)
+	})
+}
+
+// strictQuery refuses unknown parameters. A misspelt filter would otherwise list everything.
+type strictQuery struct{}
+
+func (strictQuery) Parse(message proto.Message, values url.Values, filter *utilities.DoubleArray) error {
+	fields := message.ProtoReflect().Descriptor().Fields()
+	for key := range values {
+		name, _, _ := strings.Cut(strings.ReplaceAll(key, "[", "."), ".")
+		if fields.ByName(protoreflect.Name(name)) == nil && fields.ByJSONName(name) == nil {
+			return fmt.Errorf("unknown query parameter %q", key)
+		}
+		// An empty filter is no filter.
+		if len(values[key]) == 1 && values.Get(key) == "" {
+			delete(values, key)
+		}
+	}
+	return new(runtime.DefaultQueryParser).Parse(message, values, filter)
+}
