@@ -30,13 +30,13 @@ func (a *app) showCardCommand() *cobra.Command {
 }
 
 func (a *app) showCard(card *pb.Card, state *pb.PollingState) {
-	values := [][]string{{"VALUE", "", "READ"}}
+	values := [][]string{{"", "READ", "VALUE"}}
 	var shown []string
 	for _, names := range [][2]string{
 		{"status", "status_read_at"}, {"used_bytes", "usage_read_at"}, {"realname", "realname_read_at"}, {"package", "package_read_at"},
 	} {
 		value, readAt := names[0], names[1]
-		values = append(values, []string{label(fieldOf(card, value)), cmp.Or(fieldText(card, value), absent), cmp.Or(fieldText(card, readAt), "never")})
+		values = append(values, []string{label(fieldOf(card, value)), cmp.Or(fieldText(card, readAt), "never"), cmp.Or(fieldText(card, value), absent)})
 		shown = append(shown, value, readAt)
 	}
 	a.details(card, shown...)

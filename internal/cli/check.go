@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -80,21 +79,6 @@ func checkText(result *pb.CheckResult) string {
 		parts = append(parts, "held: "+why)
 	}
 	return joinTexts(parts, "; ")
-}
-
-func valuesText(values *pb.CardValues) string {
-	var parts []string
-	for _, name := range []string{"status", "used_bytes", "realname", "package"} {
-		if text := fieldText(values, name); text != "" {
-			parts = append(parts, label(fieldOf(values, name))+" "+text)
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-// joinTexts leaves out the empty ones.
-func joinTexts(texts []string, separator string) string {
-	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), separator)
 }
 
 // checkFault is why a card did not get what was asked for, or nil.

@@ -110,7 +110,8 @@ func TestEveryCommandIsInTheManual(t *testing.T) {
 	var check func(*cobra.Command)
 	check = func(cmd *cobra.Command) {
 		if !cmd.HasSubCommands() {
-			assert.True(t, strings.Contains(string(manual), "`"+strings.TrimPrefix(cmd.CommandPath(), "simpoll ")), cmd.CommandPath())
+			documented := bytes.Contains(manual, []byte("`"+strings.TrimPrefix(cmd.CommandPath(), "simpoll ")))
+			assert.True(t, documented, cmd.CommandPath())
 		}
 		for _, sub := range cmd.Commands() {
 			check(sub)

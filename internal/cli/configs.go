@@ -71,6 +71,4 @@ func (a *app) showPreview(preview *pb.PollingConfigPreview) {
 	}
 }
 
-func change(before, after string) string { return before + " -> " + after }
-
 func load(capacity *pb.Capacity) string { return fmt.Sprintf("%.0f%%", 100*capacity.GetLoad()) }

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 )
 
 // absent fills a cell that has no value.
@@ -52,10 +55,7 @@ func valueText(field protoreflect.FieldDescriptor, value protoreflect.Value) str
 		}
 		return enumWord(field.Enum(), v)
 	case protoreflect.Message:
-		if at, ok := v.Interface().(*timestamppb.Timestamp); ok {
-			return when(at.AsTime())
-		}
-		return summary(v.Interface())
+		return messageText(v.Interface())
 	default:
 		return value.String()
 	}
@@ -73,6 +73,49 @@ func numberText(field protoreflect.FieldDescriptor, number float64) string {
 		return span(seconds(number))
 	}
 }
+
+func messageText(message proto.Message) string {
+	switch m := message.(type) {
+	case *timestamppb.Timestamp:
+		return when(m.AsTime())
+	case *pb.Package:
+		return packageText(m)
+	default:
+		return summary(m)
+	}
+}
+
+// packageText is like "Demo 1G (5MiB left of 1GiB, expires in 3h)", less what the carrier does not give.
+func packageText(p *pb.Package) string {
+	amounts := fieldText(p, "total_bytes")
+	if p.RemainingBytes != nil {
+		amounts = joinTexts([]string{fieldText(p, "remaining_bytes") + " left", amounts}, " of ")
+	}
+	if p.GetExpiresAt() != nil {
+		amounts = joinTexts([]string{amounts, "expires " + fieldText(p, "expires_at")}, ", ")
+	}
+	if amounts != "" {
+		amounts = "(" + amounts + ")"
+	}
+	return joinTexts([]string{p.GetName(), amounts}, " ")
+}
+
+func valuesText(values *pb.CardValues) string {
+	var parts []string
+	for _, name := range []string{"status", "used_bytes", "realname", "package"} {
+		if text := fieldText(values, name); text != "" {
+			parts = append(parts, label(fieldOf(values, name))+" "+text)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// joinTexts leaves out the empty ones.
+func joinTexts(texts []string, separator string) string {
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), separator)
+}
+
+func change(before, after string) string { return before + " -> " + after }
 
 // summary is a message's values on one line.
 func summary(message proto.Message) string {

@@ -49,13 +49,13 @@ record of calls are under /admin/, which asks for no credentials, so it listens 
 		defer carrier.Close()
 		credentials := carrier.Credentials()
 		err = a.result(map[string]any{"connector": options.Format, "base_url": carrier.URL, "credentials": credentials}, func() {
-			create := "simpoll accounts create simulated --connector " + options.Format + " --base-url " + carrier.URL + " --qps 10"
+			create := []string{"simpoll accounts create simulated --connector", options.Format, "--base-url", shellWord(carrier.URL), "--qps 10"}
 			for _, key := range slices.Sorted(maps.Keys(credentials)) {
-				create += " --credential " + shellWord(key+"="+credentials[key])
+				create = append(create, "--credential", shellWord(key+"="+credentials[key]))
 			}
 			a.say("A simulated %s carrier is at %s. Ctrl-C stops it.", options.Format, carrier.URL)
 			a.say("")
-			a.say("  %s", create)
+			a.say("  %s", strings.Join(create, " "))
 			a.say("  curl %s/admin/stats", carrier.URL)
 		})
 		if err == nil {
