@@ -1,0 +1,3 @@
+module github.com/simpoll/simpoll/test
+
+go 1.26.0
