@@ -320,3 +320,49 @@ CREATE TRIGGER count_updated AFTER UPDATE ON tb_polling_failure_alert
     REFERENCING NEW TABLE AS alerts EXECUTE FUNCTION count_alerts('1');
 CREATE TRIGGER uncount_updated AFTER UPDATE ON tb_polling_failure_alert
     REFERENCING OLD TABLE AS alerts EXECUTE FUNCTION count_alerts('-1');
+
+-- A file on its way in. Once it is accepted, any replica may finish it.
+CREATE TABLE tb_card_import (
+    id             bigserial PRIMARY KEY,
+    state          text NOT NULL DEFAULT 'staging' CHECK (state IN ('staging', 'accepted', 'stored', 'over')),
+    account        text NOT NULL,
+    allow_move     boolean NOT NULL,
+    -- The cards up to this ICCID are in tb_iot_card.
+    stored_through text COLLATE "C" NOT NULL DEFAULT '',
+    created        integer NOT NULL DEFAULT 0,
+    updated        integer NOT NULL DEFAULT 0,
+    -- The rows that were good when the file was accepted, and bad when their turn came.
+    faults         jsonb NOT NULL DEFAULT '{}',
+    touched_at     timestamptz NOT NULL DEFAULT now()
+);
+
+CREATE TABLE tb_card_import_row (
+    import_id bigint,
+    iccid     text COLLATE "C",
+    number    integer,
+    -- The row's other values, by field.
+    cells     json NOT NULL,
+    PRIMARY KEY (import_id, iccid, number)
+);
+
+CREATE TABLE tb_webhook (
+    id                   serial PRIMARY KEY,
+    url                  text NOT NULL,
+    types                text[] NOT NULL,
+    account              text NOT NULL,
+    disabled             boolean NOT NULL,
+    created_at           timestamptz NOT NULL DEFAULT now(),
+    sealed_secret        bytea NOT NULL DEFAULT '',
+    -- Raised by each update.
+    version              bigint NOT NULL DEFAULT 0,
+
+    delivered_through    bigint NOT NULL DEFAULT 0,
+    consecutive_failures integer NOT NULL DEFAULT 0,
+    -- A failure ends with the next success. A gap in the events stays on show.
+    failure              text NOT NULL DEFAULT '',
+    gap                  text NOT NULL DEFAULT '',
+    last_error           text GENERATED ALWAYS AS (btrim(gap || '; ' || failure, '; ')) STORED,
+    -- The replica that delivers.
+    holder               text NOT NULL DEFAULT '',
+    held_until           timestamptz NOT NULL DEFAULT 'epoch'
+) WITH (fillfactor = 20);

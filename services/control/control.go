@@ -18,11 +18,13 @@ import (
 	"github.com/simpoll/simpoll/services/control/internal/db"
 	"github.com/simpoll/simpoll/services/control/internal/events"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
+	"github.com/simpoll/simpoll/services/control/internal/imports"
 	"github.com/simpoll/simpoll/services/control/internal/jobs"
 	"github.com/simpoll/simpoll/services/control/internal/keeper"
 	"github.com/simpoll/simpoll/services/control/internal/requests"
 	"github.com/simpoll/simpoll/services/control/internal/schedule"
 	"github.com/simpoll/simpoll/services/control/internal/server"
+	"github.com/simpoll/simpoll/services/control/internal/webhooks"
 )
 
 const shutdownGrace = 10 * time.Second
@@ -93,6 +95,8 @@ func assemble(ctx context.Context, config Config, service *daemon.Service, pool 
 	a.Store.Revised, a.Schedule.Missing = a.Keeper.Nudge, a.Keeper.Nudge
 	a.Requester = requests.New(a.Schedule)
 	a.Jobs = jobs.New(a.Store, a.Schedule, a.Requester)
+	a.Importer = imports.New(a.Store)
+	a.Webhooks = webhooks.New(service, a.Store)
 	return a
 }
 
@@ -118,5 +122,8 @@ func startLoops(ctx context.Context, service *daemon.Service, a *api.API) {
 	})
 	service.Every(ctx, "stopping cards at their limits", 500*time.Millisecond, func(ctx context.Context) error { return autostop.Sweep(ctx, a.Store) })
 	service.Every(ctx, "counting requests", time.Second, a.Requester.FlushCounts)
+	service.Every(ctx, "finishing imports", time.Second, a.Importer.FinishOrphans)
+	service.Every(ctx, "clearing staged imports", time.Second, a.Importer.Clear)
+	service.Go(ctx, "webhooks", a.Webhooks.Run)
 	service.Go(ctx, "jobs", func(ctx context.Context) { a.Jobs.Run(ctx, daemon.NewTrouble(service.Log, "feeding jobs")) })
 }

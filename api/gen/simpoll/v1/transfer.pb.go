@@ -115,8 +115,11 @@ type ImportOptions struct {
 	// Imports the good rows of a file that has bad ones.
 	SkipBadRows bool `protobuf:"varint,4,opt,name=skip_bad_rows,json=skipBadRows,proto3" json:"skip_bad_rows,omitempty"`
 	// Reports what would happen, and changes nothing.
-	DryRun        bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
-	AllowMove     bool `protobuf:"varint,6,opt,name=allow_move,json=allowMove,proto3" json:"allow_move,omitempty"`
+	DryRun bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
+	// Lets cards change account.
+	AllowMove bool `protobuf:"varint,6,opt,name=allow_move,json=allowMove,proto3" json:"allow_move,omitempty"`
+	// An IANA name, for times that name no zone. By default the account's, or else UTC.
+	TimeZone      string `protobuf:"bytes,7,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -191,6 +194,13 @@ func (x *ImportOptions) GetAllowMove() bool {
 		return x.AllowMove
 	}
 	return false
+}
+
+func (x *ImportOptions) GetTimeZone() string {
+	if x != nil {
+		return x.TimeZone
+	}
+	return ""
 }
 
 type ImportCardsResponse struct {
@@ -284,7 +294,9 @@ type ImportResult struct {
 	Errors  []*ImportResult_RowError `protobuf:"bytes,3,rep,name=errors,proto3" json:"errors,omitempty"`
 	BadRows int32                    `protobuf:"varint,4,opt,name=bad_rows,json=badRows,proto3" json:"bad_rows,omitempty"`
 	// False after a dry run, and when bad rows kept the file out.
-	Applied       bool `protobuf:"varint,5,opt,name=applied,proto3" json:"applied,omitempty"`
+	Applied bool `protobuf:"varint,5,opt,name=applied,proto3" json:"applied,omitempty"`
+	// Only after a dry run.
+	Preview       *FilePreview `protobuf:"bytes,6,opt,name=preview,proto3" json:"preview,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -354,6 +366,218 @@ func (x *ImportResult) GetApplied() bool {
 	return false
 }
 
+func (x *ImportResult) GetPreview() *FilePreview {
+	if x != nil {
+		return x.Preview
+	}
+	return nil
+}
+
+// The top of a file, decoded. Long cells and wide rows are cut short.
+type FilePreview struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Columns       []*FilePreview_Column  `protobuf:"bytes,1,rep,name=columns,proto3" json:"columns,omitempty"`
+	Rows          []*FilePreview_Row     `protobuf:"bytes,2,rep,name=rows,proto3" json:"rows,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FilePreview) Reset() {
+	*x = FilePreview{}
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FilePreview) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FilePreview) ProtoMessage() {}
+
+func (x *FilePreview) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FilePreview.ProtoReflect.Descriptor instead.
+func (*FilePreview) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_transfer_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *FilePreview) GetColumns() []*FilePreview_Column {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
+func (x *FilePreview) GetRows() []*FilePreview_Row {
+	if x != nil {
+		return x.Rows
+	}
+	return nil
+}
+
+type ExportCardsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "csv", the default, or "xlsx".
+	Format string `protobuf:"bytes,1,opt,name=format,proto3" json:"format,omitempty"`
+	// Without page_size and page_token.
+	Filter        *ListCardsRequest `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportCardsRequest) Reset() {
+	*x = ExportCardsRequest{}
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportCardsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportCardsRequest) ProtoMessage() {}
+
+func (x *ExportCardsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportCardsRequest.ProtoReflect.Descriptor instead.
+func (*ExportCardsRequest) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_transfer_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ExportCardsRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *ExportCardsRequest) GetFilter() *ListCardsRequest {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+type ExportAlertsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "csv", the default, or "xlsx".
+	Format string `protobuf:"bytes,1,opt,name=format,proto3" json:"format,omitempty"`
+	// Without page_size and page_token.
+	Filter        *ListAlertsRequest `protobuf:"bytes,2,opt,name=filter,proto3" json:"filter,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExportAlertsRequest) Reset() {
+	*x = ExportAlertsRequest{}
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExportAlertsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExportAlertsRequest) ProtoMessage() {}
+
+func (x *ExportAlertsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExportAlertsRequest.ProtoReflect.Descriptor instead.
+func (*ExportAlertsRequest) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_transfer_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *ExportAlertsRequest) GetFormat() string {
+	if x != nil {
+		return x.Format
+	}
+	return ""
+}
+
+func (x *ExportAlertsRequest) GetFilter() *ListAlertsRequest {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+type FilePiece struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Data          []byte                 `protobuf:"bytes,1,opt,name=data,proto3" json:"data,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FilePiece) Reset() {
+	*x = FilePiece{}
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FilePiece) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FilePiece) ProtoMessage() {}
+
+func (x *FilePiece) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FilePiece.ProtoReflect.Descriptor instead.
+func (*FilePiece) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_transfer_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *FilePiece) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
 type ImportCardsResponse_Progress struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Stored        int32                  `protobuf:"varint,1,opt,name=stored,proto3" json:"stored,omitempty"`
@@ -364,7 +588,7 @@ type ImportCardsResponse_Progress struct {
 
 func (x *ImportCardsResponse_Progress) Reset() {
 	*x = ImportCardsResponse_Progress{}
-	mi := &file_simpoll_v1_transfer_proto_msgTypes[5]
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -376,7 +600,7 @@ func (x *ImportCardsResponse_Progress) String() string {
 func (*ImportCardsResponse_Progress) ProtoMessage() {}
 
 func (x *ImportCardsResponse_Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_transfer_proto_msgTypes[5]
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -416,7 +640,7 @@ type ImportResult_RowError struct {
 
 func (x *ImportResult_RowError) Reset() {
 	*x = ImportResult_RowError{}
-	mi := &file_simpoll_v1_transfer_proto_msgTypes[6]
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -428,7 +652,7 @@ func (x *ImportResult_RowError) String() string {
 func (*ImportResult_RowError) ProtoMessage() {}
 
 func (x *ImportResult_RowError) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_transfer_proto_msgTypes[6]
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -458,16 +682,122 @@ func (x *ImportResult_RowError) GetMessage() string {
 	return ""
 }
 
+type FilePreview_Column struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty in a bare list.
+	Header string `protobuf:"bytes,1,opt,name=header,proto3" json:"header,omitempty"`
+	// Empty for a column that is ignored.
+	Field         string `protobuf:"bytes,2,opt,name=field,proto3" json:"field,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FilePreview_Column) Reset() {
+	*x = FilePreview_Column{}
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FilePreview_Column) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FilePreview_Column) ProtoMessage() {}
+
+func (x *FilePreview_Column) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FilePreview_Column.ProtoReflect.Descriptor instead.
+func (*FilePreview_Column) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_transfer_proto_rawDescGZIP(), []int{4, 0}
+}
+
+func (x *FilePreview_Column) GetHeader() string {
+	if x != nil {
+		return x.Header
+	}
+	return ""
+}
+
+func (x *FilePreview_Column) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+type FilePreview_Row struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Row           int32                  `protobuf:"varint,1,opt,name=row,proto3" json:"row,omitempty"`
+	Cells         []string               `protobuf:"bytes,2,rep,name=cells,proto3" json:"cells,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FilePreview_Row) Reset() {
+	*x = FilePreview_Row{}
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FilePreview_Row) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FilePreview_Row) ProtoMessage() {}
+
+func (x *FilePreview_Row) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_transfer_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FilePreview_Row.ProtoReflect.Descriptor instead.
+func (*FilePreview_Row) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_transfer_proto_rawDescGZIP(), []int{4, 1}
+}
+
+func (x *FilePreview_Row) GetRow() int32 {
+	if x != nil {
+		return x.Row
+	}
+	return 0
+}
+
+func (x *FilePreview_Row) GetCells() []string {
+	if x != nil {
+		return x.Cells
+	}
+	return nil
+}
+
 var File_simpoll_v1_transfer_proto protoreflect.FileDescriptor
 
 const file_simpoll_v1_transfer_proto_rawDesc = "" +
 	"\n" +
 	"\x19simpoll/v1/transfer.proto\x12\n" +
-	"simpoll.v1\x1a\x1bbuf/validate/validate.proto\"i\n" +
+	"simpoll.v1\x1a\x1bbuf/validate/validate.proto\x1a\x16simpoll/v1/alert.proto\x1a\x15simpoll/v1/card.proto\"i\n" +
 	"\x12ImportCardsRequest\x125\n" +
 	"\aoptions\x18\x01 \x01(\v2\x19.simpoll.v1.ImportOptionsH\x00R\aoptions\x12\x14\n" +
 	"\x04data\x18\x02 \x01(\fH\x00R\x04dataB\x06\n" +
-	"\x04part\"\xea\x02\n" +
+	"\x04part\"\x9b\x03\n" +
 	"\rImportOptions\x12E\n" +
 	"\aaccount\x18\x01 \x01(\tB+\xbaH(r&2$^([A-Za-z0-9][A-Za-z0-9._-]{0,47})?$R\aaccount\x12.\n" +
 	"\bencoding\x18\x02 \x01(\tB\x12\xbaH\x0fr\r\x18(2\t^\\P{Cc}*$R\bencoding\x12J\n" +
@@ -475,7 +805,8 @@ const file_simpoll_v1_transfer_proto_rawDesc = "" +
 	"\rskip_bad_rows\x18\x04 \x01(\bR\vskipBadRows\x12\x17\n" +
 	"\adry_run\x18\x05 \x01(\bR\x06dryRun\x12\x1d\n" +
 	"\n" +
-	"allow_move\x18\x06 \x01(\bR\tallowMove\x1a:\n" +
+	"allow_move\x18\x06 \x01(\bR\tallowMove\x12/\n" +
+	"\ttime_zone\x18\a \x01(\tB\x12\xbaH\x0fr\r\x18@2\t^\\P{Cc}*$R\btimeZone\x1a:\n" +
 	"\fColumnsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd3\x01\n" +
@@ -485,18 +816,40 @@ const file_simpoll_v1_transfer_proto_rawDesc = "" +
 	"\bProgress\x12\x16\n" +
 	"\x06stored\x18\x01 \x01(\x05R\x06stored\x12\x14\n" +
 	"\x05total\x18\x02 \x01(\x05R\x05totalB\x06\n" +
-	"\x04part\"\xea\x01\n" +
+	"\x04part\"\x9d\x02\n" +
 	"\fImportResult\x12\x18\n" +
 	"\acreated\x18\x01 \x01(\x05R\acreated\x12\x18\n" +
 	"\aupdated\x18\x02 \x01(\x05R\aupdated\x129\n" +
 	"\x06errors\x18\x03 \x03(\v2!.simpoll.v1.ImportResult.RowErrorR\x06errors\x12\x19\n" +
 	"\bbad_rows\x18\x04 \x01(\x05R\abadRows\x12\x18\n" +
-	"\aapplied\x18\x05 \x01(\bR\aapplied\x1a6\n" +
+	"\aapplied\x18\x05 \x01(\bR\aapplied\x121\n" +
+	"\apreview\x18\x06 \x01(\v2\x17.simpoll.v1.FilePreviewR\apreview\x1a6\n" +
 	"\bRowError\x12\x10\n" +
 	"\x03row\x18\x01 \x01(\x05R\x03row\x12\x18\n" +
-	"\amessage\x18\x02 \x01(\tR\amessage2e\n" +
+	"\amessage\x18\x02 \x01(\tR\amessage\"\xdf\x01\n" +
+	"\vFilePreview\x128\n" +
+	"\acolumns\x18\x01 \x03(\v2\x1e.simpoll.v1.FilePreview.ColumnR\acolumns\x12/\n" +
+	"\x04rows\x18\x02 \x03(\v2\x1b.simpoll.v1.FilePreview.RowR\x04rows\x1a6\n" +
+	"\x06Column\x12\x16\n" +
+	"\x06header\x18\x01 \x01(\tR\x06header\x12\x14\n" +
+	"\x05field\x18\x02 \x01(\tR\x05field\x1a-\n" +
+	"\x03Row\x12\x10\n" +
+	"\x03row\x18\x01 \x01(\x05R\x03row\x12\x14\n" +
+	"\x05cells\x18\x02 \x03(\tR\x05cells\"k\n" +
+	"\x12ExportCardsRequest\x12\x1f\n" +
+	"\x06format\x18\x01 \x01(\tB\a\xbaH\x04r\x02\x18\n" +
+	"R\x06format\x124\n" +
+	"\x06filter\x18\x02 \x01(\v2\x1c.simpoll.v1.ListCardsRequestR\x06filter\"m\n" +
+	"\x13ExportAlertsRequest\x12\x1f\n" +
+	"\x06format\x18\x01 \x01(\tB\a\xbaH\x04r\x02\x18\n" +
+	"R\x06format\x125\n" +
+	"\x06filter\x18\x02 \x01(\v2\x1d.simpoll.v1.ListAlertsRequestR\x06filter\"\x1f\n" +
+	"\tFilePiece\x12\x12\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data2\xf7\x01\n" +
 	"\x0fTransferService\x12R\n" +
-	"\vImportCards\x12\x1e.simpoll.v1.ImportCardsRequest\x1a\x1f.simpoll.v1.ImportCardsResponse(\x010\x01B9Z7github.com/simpoll/simpoll/api/gen/simpoll/v1;simpollv1b\x06proto3"
+	"\vImportCards\x12\x1e.simpoll.v1.ImportCardsRequest\x1a\x1f.simpoll.v1.ImportCardsResponse(\x010\x01\x12F\n" +
+	"\vExportCards\x12\x1e.simpoll.v1.ExportCardsRequest\x1a\x15.simpoll.v1.FilePiece0\x01\x12H\n" +
+	"\fExportAlerts\x12\x1f.simpoll.v1.ExportAlertsRequest\x1a\x15.simpoll.v1.FilePiece0\x01B9Z7github.com/simpoll/simpoll/api/gen/simpoll/v1;simpollv1b\x06proto3"
 
 var (
 	file_simpoll_v1_transfer_proto_rawDescOnce sync.Once
@@ -510,29 +863,46 @@ func file_simpoll_v1_transfer_proto_rawDescGZIP() []byte {
 	return file_simpoll_v1_transfer_proto_rawDescData
 }
 
-var file_simpoll_v1_transfer_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_simpoll_v1_transfer_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_simpoll_v1_transfer_proto_goTypes = []any{
 	(*ImportCardsRequest)(nil),           // 0: simpoll.v1.ImportCardsRequest
 	(*ImportOptions)(nil),                // 1: simpoll.v1.ImportOptions
 	(*ImportCardsResponse)(nil),          // 2: simpoll.v1.ImportCardsResponse
 	(*ImportResult)(nil),                 // 3: simpoll.v1.ImportResult
-	nil,                                  // 4: simpoll.v1.ImportOptions.ColumnsEntry
-	(*ImportCardsResponse_Progress)(nil), // 5: simpoll.v1.ImportCardsResponse.Progress
-	(*ImportResult_RowError)(nil),        // 6: simpoll.v1.ImportResult.RowError
+	(*FilePreview)(nil),                  // 4: simpoll.v1.FilePreview
+	(*ExportCardsRequest)(nil),           // 5: simpoll.v1.ExportCardsRequest
+	(*ExportAlertsRequest)(nil),          // 6: simpoll.v1.ExportAlertsRequest
+	(*FilePiece)(nil),                    // 7: simpoll.v1.FilePiece
+	nil,                                  // 8: simpoll.v1.ImportOptions.ColumnsEntry
+	(*ImportCardsResponse_Progress)(nil), // 9: simpoll.v1.ImportCardsResponse.Progress
+	(*ImportResult_RowError)(nil),        // 10: simpoll.v1.ImportResult.RowError
+	(*FilePreview_Column)(nil),           // 11: simpoll.v1.FilePreview.Column
+	(*FilePreview_Row)(nil),              // 12: simpoll.v1.FilePreview.Row
+	(*ListCardsRequest)(nil),             // 13: simpoll.v1.ListCardsRequest
+	(*ListAlertsRequest)(nil),            // 14: simpoll.v1.ListAlertsRequest
 }
 var file_simpoll_v1_transfer_proto_depIdxs = []int32{
-	1, // 0: simpoll.v1.ImportCardsRequest.options:type_name -> simpoll.v1.ImportOptions
-	4, // 1: simpoll.v1.ImportOptions.columns:type_name -> simpoll.v1.ImportOptions.ColumnsEntry
-	5, // 2: simpoll.v1.ImportCardsResponse.progress:type_name -> simpoll.v1.ImportCardsResponse.Progress
-	3, // 3: simpoll.v1.ImportCardsResponse.result:type_name -> simpoll.v1.ImportResult
-	6, // 4: simpoll.v1.ImportResult.errors:type_name -> simpoll.v1.ImportResult.RowError
-	0, // 5: simpoll.v1.TransferService.ImportCards:input_type -> simpoll.v1.ImportCardsRequest
-	2, // 6: simpoll.v1.TransferService.ImportCards:output_type -> simpoll.v1.ImportCardsResponse
-	6, // [6:7] is the sub-list for method output_type
-	5, // [5:6] is the sub-list for method input_type
-	5, // [5:5] is the sub-list for extension type_name
-	5, // [5:5] is the sub-list for extension extendee
-	0, // [0:5] is the sub-list for field type_name
+	1,  // 0: simpoll.v1.ImportCardsRequest.options:type_name -> simpoll.v1.ImportOptions
+	8,  // 1: simpoll.v1.ImportOptions.columns:type_name -> simpoll.v1.ImportOptions.ColumnsEntry
+	9,  // 2: simpoll.v1.ImportCardsResponse.progress:type_name -> simpoll.v1.ImportCardsResponse.Progress
+	3,  // 3: simpoll.v1.ImportCardsResponse.result:type_name -> simpoll.v1.ImportResult
+	10, // 4: simpoll.v1.ImportResult.errors:type_name -> simpoll.v1.ImportResult.RowError
+	4,  // 5: simpoll.v1.ImportResult.preview:type_name -> simpoll.v1.FilePreview
+	11, // 6: simpoll.v1.FilePreview.columns:type_name -> simpoll.v1.FilePreview.Column
+	12, // 7: simpoll.v1.FilePreview.rows:type_name -> simpoll.v1.FilePreview.Row
+	13, // 8: simpoll.v1.ExportCardsRequest.filter:type_name -> simpoll.v1.ListCardsRequest
+	14, // 9: simpoll.v1.ExportAlertsRequest.filter:type_name -> simpoll.v1.ListAlertsRequest
+	0,  // 10: simpoll.v1.TransferService.ImportCards:input_type -> simpoll.v1.ImportCardsRequest
+	5,  // 11: simpoll.v1.TransferService.ExportCards:input_type -> simpoll.v1.ExportCardsRequest
+	6,  // 12: simpoll.v1.TransferService.ExportAlerts:input_type -> simpoll.v1.ExportAlertsRequest
+	2,  // 13: simpoll.v1.TransferService.ImportCards:output_type -> simpoll.v1.ImportCardsResponse
+	7,  // 14: simpoll.v1.TransferService.ExportCards:output_type -> simpoll.v1.FilePiece
+	7,  // 15: simpoll.v1.TransferService.ExportAlerts:output_type -> simpoll.v1.FilePiece
+	13, // [13:16] is the sub-list for method output_type
+	10, // [10:13] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_simpoll_v1_transfer_proto_init() }
@@ -540,6 +910,8 @@ func file_simpoll_v1_transfer_proto_init() {
 	if File_simpoll_v1_transfer_proto != nil {
 		return
 	}
+	file_simpoll_v1_alert_proto_init()
+	file_simpoll_v1_card_proto_init()
 	file_simpoll_v1_transfer_proto_msgTypes[0].OneofWrappers = []any{
 		(*ImportCardsRequest_Options)(nil),
 		(*ImportCardsRequest_Data)(nil),
@@ -554,7 +926,7 @@ func file_simpoll_v1_transfer_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_simpoll_v1_transfer_proto_rawDesc), len(file_simpoll_v1_transfer_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   7,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

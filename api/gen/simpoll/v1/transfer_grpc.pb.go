@@ -19,7 +19,9 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	TransferService_ImportCards_FullMethodName = "/simpoll.v1.TransferService/ImportCards"
+	TransferService_ImportCards_FullMethodName  = "/simpoll.v1.TransferService/ImportCards"
+	TransferService_ExportCards_FullMethodName  = "/simpoll.v1.TransferService/ExportCards"
+	TransferService_ExportAlerts_FullMethodName = "/simpoll.v1.TransferService/ExportAlerts"
 )
 
 // TransferServiceClient is the client API for TransferService service.
@@ -27,10 +29,15 @@ const (
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
 // Card files. Over REST a file is the raw body of POST /v1/iot-cards:import,
-// with the options as query parameters and the result as the reply.
+// with the options as query parameters and the result as the reply. The exports
+// are GET /v1/iot-cards:export and GET /v1/polling-failure-alerts:export.
 type TransferServiceClient interface {
 	// Takes the options and then the file in pieces. It reports progress, and last of all the result.
 	ImportCards(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ImportCardsRequest, ImportCardsResponse], error)
+	// Sends a file in pieces. It is whole only if the stream ends without an error.
+	ExportCards(ctx context.Context, in *ExportCardsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FilePiece], error)
+	// Sends a file as ExportCards does.
+	ExportAlerts(ctx context.Context, in *ExportAlertsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FilePiece], error)
 }
 
 type transferServiceClient struct {
@@ -54,15 +61,58 @@ func (c *transferServiceClient) ImportCards(ctx context.Context, opts ...grpc.Ca
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type TransferService_ImportCardsClient = grpc.BidiStreamingClient[ImportCardsRequest, ImportCardsResponse]
 
+func (c *transferServiceClient) ExportCards(ctx context.Context, in *ExportCardsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FilePiece], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &TransferService_ServiceDesc.Streams[1], TransferService_ExportCards_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportCardsRequest, FilePiece]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type TransferService_ExportCardsClient = grpc.ServerStreamingClient[FilePiece]
+
+func (c *transferServiceClient) ExportAlerts(ctx context.Context, in *ExportAlertsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[FilePiece], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &TransferService_ServiceDesc.Streams[2], TransferService_ExportAlerts_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ExportAlertsRequest, FilePiece]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type TransferService_ExportAlertsClient = grpc.ServerStreamingClient[FilePiece]
+
 // TransferServiceServer is the server API for TransferService service.
 // All implementations should embed UnimplementedTransferServiceServer
 // for forward compatibility.
 //
 // Card files. Over REST a file is the raw body of POST /v1/iot-cards:import,
-// with the options as query parameters and the result as the reply.
+// with the options as query parameters and the result as the reply. The exports
+// are GET /v1/iot-cards:export and GET /v1/polling-failure-alerts:export.
 type TransferServiceServer interface {
 	// Takes the options and then the file in pieces. It reports progress, and last of all the result.
 	ImportCards(grpc.BidiStreamingServer[ImportCardsRequest, ImportCardsResponse]) error
+	// Sends a file in pieces. It is whole only if the stream ends without an error.
+	ExportCards(*ExportCardsRequest, grpc.ServerStreamingServer[FilePiece]) error
+	// Sends a file as ExportCards does.
+	ExportAlerts(*ExportAlertsRequest, grpc.ServerStreamingServer[FilePiece]) error
 }
 
 // UnimplementedTransferServiceServer should be embedded to have
@@ -74,6 +124,12 @@ type UnimplementedTransferServiceServer struct{}
 
 func (UnimplementedTransferServiceServer) ImportCards(grpc.BidiStreamingServer[ImportCardsRequest, ImportCardsResponse]) error {
 	return status.Error(codes.Unimplemented, "method ImportCards not implemented")
+}
+func (UnimplementedTransferServiceServer) ExportCards(*ExportCardsRequest, grpc.ServerStreamingServer[FilePiece]) error {
+	return status.Error(codes.Unimplemented, "method ExportCards not implemented")
+}
+func (UnimplementedTransferServiceServer) ExportAlerts(*ExportAlertsRequest, grpc.ServerStreamingServer[FilePiece]) error {
+	return status.Error(codes.Unimplemented, "method ExportAlerts not implemented")
 }
 func (UnimplementedTransferServiceServer) testEmbeddedByValue() {}
 
@@ -102,6 +158,28 @@ func _TransferService_ImportCards_Handler(srv interface{}, stream grpc.ServerStr
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type TransferService_ImportCardsServer = grpc.BidiStreamingServer[ImportCardsRequest, ImportCardsResponse]
 
+func _TransferService_ExportCards_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportCardsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(TransferServiceServer).ExportCards(m, &grpc.GenericServerStream[ExportCardsRequest, FilePiece]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type TransferService_ExportCardsServer = grpc.ServerStreamingServer[FilePiece]
+
+func _TransferService_ExportAlerts_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ExportAlertsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(TransferServiceServer).ExportAlerts(m, &grpc.GenericServerStream[ExportAlertsRequest, FilePiece]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type TransferService_ExportAlertsServer = grpc.ServerStreamingServer[FilePiece]
+
 // TransferService_ServiceDesc is the grpc.ServiceDesc for TransferService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -115,6 +193,16 @@ var TransferService_ServiceDesc = grpc.ServiceDesc{
 			Handler:       _TransferService_ImportCards_Handler,
 			ServerStreams: true,
 			ClientStreams: true,
+		},
+		{
+			StreamName:    "ExportCards",
+			Handler:       _TransferService_ExportCards_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ExportAlerts",
+			Handler:       _TransferService_ExportAlerts_Handler,
+			ServerStreams: true,
 		},
 	},
 	Metadata: "simpoll/v1/transfer.proto",

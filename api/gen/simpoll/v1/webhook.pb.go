@@ -44,7 +44,7 @@ type Webhook struct {
 	DeliveredThrough int64 `protobuf:"varint,8,opt,name=delivered_through,json=deliveredThrough,proto3" json:"delivered_through,omitempty"`
 	// Output only.
 	ConsecutiveFailures int32 `protobuf:"varint,9,opt,name=consecutive_failures,json=consecutiveFailures,proto3" json:"consecutive_failures,omitempty"`
-	// Output only.
+	// Output only: why the next event is not getting through, and whether any were missed. An update clears it.
 	LastError string `protobuf:"bytes,10,opt,name=last_error,json=lastError,proto3" json:"last_error,omitempty"`
 	// Output only.
 	CreatedAt     *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=created_at,json=createdAt,proto3" json:"created_at,omitempty"`

@@ -15,10 +15,12 @@ import (
 	"github.com/simpoll/simpoll/services/control/internal/catalog"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
+	"github.com/simpoll/simpoll/services/control/internal/imports"
 	"github.com/simpoll/simpoll/services/control/internal/jobs"
 	"github.com/simpoll/simpoll/services/control/internal/keeper"
 	"github.com/simpoll/simpoll/services/control/internal/requests"
 	"github.com/simpoll/simpoll/services/control/internal/schedule"
+	"github.com/simpoll/simpoll/services/control/internal/webhooks"
 )
 
 // API is every service.
@@ -29,6 +31,8 @@ type API struct {
 	Keeper    *keeper.Keeper
 	Requester *requests.Requester
 	Jobs      *jobs.Jobs
+	Importer  *imports.Importer
+	Webhooks  *webhooks.Webhooks
 	// Serving ends when control starts to shut down, and with it the streams.
 	Serving context.Context
 }
@@ -46,6 +50,8 @@ func (a *API) Register(s grpc.ServiceRegistrar) {
 	pb.RegisterPollingConfigServiceServer(s, a)
 	pb.RegisterStatsServiceServer(s, a)
 	pb.RegisterSystemServiceServer(s, a)
+	pb.RegisterTransferServiceServer(s, a)
+	pb.RegisterWebhookServiceServer(s, a)
 }
 
 var errShuttingDown = status.Error(codes.Unavailable, "this replica is shutting down: connect again")

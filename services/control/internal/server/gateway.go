@@ -31,6 +31,8 @@ var restServices = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) 
 	pb.RegisterPollingConfigServiceHandler,
 	pb.RegisterStatsServiceHandler,
 	pb.RegisterSystemServiceHandler,
+	pb.RegisterWebhookServiceHandler,
+	registerFileHandlers,
 }
 
 var restJSON = &runtime.JSONPb{MarshalOptions: protojson.MarshalOptions{UseProtoNames: true, EmitDefaultValues: true}}
@@ -54,18 +56,22 @@ func newGateway(conn *grpc.ClientConn) (http.Handler, error) {
 func limitBody(mux *runtime.ServeMux) http.Handler {
 	const limit = apiclient.MaxMessageBytes
 	bounded := http.MaxBytesHandler(mux, limit)
-	tooLarge := &runtime.HTTPStatusError{
-		HTTPStatus: http.StatusRequestEntityTooLarge,
-		Err:        status.Errorf(codes.InvalidArgument, "the request body is too large: the limit is %d MiB", limit>>20),
-	}
+	refusal := tooLarge(fmt.Sprintf("the request body is too large: the limit is %d MiB", limit>>20))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if r.ContentLength > limit {
-			runtime.HTTPError(r.Context(), mux, restJSON, w, r, tooLarge)
-			return
+		switch {
+		case r.URL.Path == importPath: // A file has limits of its own.
+			mux.ServeHTTP(w, r)
+		case r.ContentLength > limit:
+			runtime.HTTPError(r.Context(), mux, restJSON, w, r, refusal)
+		default:
+			bounded.ServeHTTP(w, r)
 		}
-		bounded.ServeHTTP(w, r)
 	})
+}
+
+func tooLarge(message string) error {
+	return &runtime.HTTPStatusError{HTTPStatus: http.StatusRequestEntityTooLarge, Err: status.Error(codes.InvalidArgument, message)}
 }
 
 // strictQuery refuses unknown parameters. A misspelt filter would otherwise list everything.
