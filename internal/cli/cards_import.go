@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -47,6 +48,7 @@ standard input. A file with bad rows changes nothing, and importing twice is har
 		"columns":       "map a header to a field, such as 'SIM no=iccid'; repeat it for more",
 		"skip_bad_rows": "import the good rows of a file that has bad ones",
 		"dry_run":       "report what would happen, and change nothing",
+		"time_zone":     "IANA name, for times that name no zone; by default the account's, or else UTC",
 		"allow_move":    "let cards change account",
 	})
 	return cmd
@@ -117,6 +119,10 @@ func sizeOf(r io.Reader) int64 {
 }
 
 func (a *app) showImport(result *pb.ImportResult, options *pb.ImportOptions) {
+	if preview := result.GetPreview(); len(preview.GetColumns()) > 0 {
+		a.showColumns(preview)
+		a.say("")
+	}
 	if rows := result.GetErrors(); len(rows) > 0 {
 		rows = rows[:min(len(rows), shownRowErrors)]
 		a.table(tabulate(rows, "row", "message"))
@@ -131,4 +137,21 @@ func (a *app) showImport(result *pb.ImportResult, options *pb.ImportOptions) {
 	case options.GetDryRun():
 		a.say("Dry run: would create %s and update %d; found %s.", created, result.GetUpdated(), skipped)
 	}
+}
+
+// showColumns shows how a file was understood, so that a wrong encoding or header is seen before it is imported.
+func (a *app) showColumns(preview *pb.FilePreview) {
+	var cells []string
+	if top := preview.GetRows(); len(top) > 0 {
+		cells = top[0].GetCells()
+	}
+	rows := [][]string{{"COLUMN", "READ AS", "FIRST VALUE"}}
+	for i, column := range preview.GetColumns() {
+		row := []string{cmp.Or(column.GetHeader(), absent), cmp.Or(column.GetField(), "(ignored)")}
+		if i < len(cells) {
+			row = append(row, cells[i])
+		}
+		rows = append(rows, row)
+	}
+	a.table(rows)
 }

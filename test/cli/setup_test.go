@@ -112,7 +112,8 @@ func TestImport(t *testing.T) {
 	rows, cause := shared.exits(t, refused, importFile...)
 	assert.Regexp(t, `\n3 .*8.98604E\+19`, rows)
 	assert.Contains(t, cause, "--skip-bad-rows")
-	assert.Contains(t, shared.ok(t, append(importFile, "--skip-bad-rows", "--dry-run")...), "would create 2 cards")
+	assert.Regexp(t, `SIM +iccid +`+one+`(?s:.*)would create 2 cards`, shared.ok(t, append(importFile, "--skip-bad-rows", "--dry-run")...))
+	assert.Contains(t, shared.fails(t, refused, append(importFile, "--time-zone", "Mars/Olympus")...), "time_zone")
 	shared.fails(t, notFound, "cards", "show", one)
 
 	assert.Contains(t, shared.ok(t, append(importFile, "--skip-bad-rows")...), "Created 2 cards, updated 0, skipped 1 bad row.")
