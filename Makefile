@@ -3,6 +3,10 @@
 BUF  := .tools/bin/buf
 LINT := .tools/bin/golangci-lint
 
+# Property tests repeat from run to run. `make test RAPID_SEED=0` draws new cases.
+export RAPID_SEED ?= 1
+export RAPID_NOFAILFILE := true
+
 .PHONY: help build servers generate check-generated lint format test demo bench soak
 
 help: ## List the targets

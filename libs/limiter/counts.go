@@ -28,14 +28,14 @@ const (
 
 var (
 	laneCalls  = [...]string{"calls:command", "calls:priority", "calls:normal"}
-	laneGroups = [...]string{"groups:command", "groups:priority", "groups:normal"}
+	laterCalls = [...]string{"later:command", "later:priority", "later:normal"}
 )
 
-// CountLaneCalls names the count of calls made by a lane's finished groups.
+// CountLaneCalls names the count of a lane's calls.
 func CountLaneCalls(lane card.Lane) string { return laneCalls[lane] }
 
-// CountLaneGroups names the count of a lane's finished groups.
-func CountLaneGroups(lane card.Lane) string { return laneGroups[lane] }
+// CountLaterCalls names the count of a lane's calls that were not the first of their group.
+func CountLaterCalls(lane card.Lane) string { return laterCalls[lane] }
 
 // CountRefusals names the weight of evidence against one version of the credentials.
 func CountRefusals(version int64) string { return "refusals:" + strconv.FormatInt(version, 10) }
@@ -55,19 +55,13 @@ func (l *Limiter) Count(name string, n int64) {
 	l.add(func(pending Counts) { pending[name] += n })
 }
 
-// CountResult counts a step's result, and the requests that it made.
-func (l *Limiter) CountResult(result string, requests int64) {
+// CountCall counts a request that has its permit.
+func (l *Limiter) CountCall(lane card.Lane, firstOfGroup bool) {
 	l.add(func(pending Counts) {
-		pending[result]++
-		pending[CountCalls] += requests
-	})
-}
-
-// CountGroup counts a lane's finished group, and the requests that it made.
-func (l *Limiter) CountGroup(lane card.Lane, requests int64) {
-	l.add(func(pending Counts) {
-		pending[laneGroups[lane]]++
-		pending[laneCalls[lane]] += requests
+		pending[CountCalls]++
+		if pending[laneCalls[lane]]++; !firstOfGroup {
+			pending[laterCalls[lane]]++
+		}
 	})
 }
 

@@ -63,9 +63,9 @@ func Recount(ctx context.Context, account keyspace.Account, spent [2]Spent) erro
 type Survey struct {
 	Ledger
 	// Asking counts the calls that have no permit yet, or are expected of leases not yet acquired.
-	Asking     int
-	LastPermit time.Time
-	HoldUntil  time.Time
+	Asking, UrgentAsking int
+	LastPermit           time.Time
+	HoldUntil            time.Time
 }
 
 // Line is how many calls are waiting, those with a permit for a later moment included.

@@ -49,7 +49,7 @@ if count > 0 then
   for period, tally in pairs(used) do call('HSET', LIMITER, period, tally[1], period .. '_used', tally[2] + count) end
 end
 if allowed > count then
-  call('HSET', WAITING, caller, string.format('%d %d', allowed - count, now + 1000))
+  call('HSET', WAITING, caller, string.format('%d %d %d', allowed - count, math.max(math.min(urgent, allowed) - count, 0), now + 1000))
 else
   call('HDEL', WAITING, caller)
 end

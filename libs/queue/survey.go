@@ -71,7 +71,8 @@ func (q *Queue) Survey(ctx context.Context, dispatcher string, lock time.Duratio
 			Cards: int(band.Int()), Due: int(band.Int()), Ahead: int(band.Int()),
 		})
 	}
-	s.Limiter = limiter.Survey{Asking: int(reply.Int()), LastPermit: time.UnixMicro(reply.Int()), HoldUntil: time.UnixMicro(reply.Int())}
+	s.Limiter = limiter.Survey{Asking: int(reply.Int()), UrgentAsking: int(reply.Int())}
+	s.Limiter.LastPermit, s.Limiter.HoldUntil = time.UnixMicro(reply.Int()), time.UnixMicro(reply.Int())
 	s.Limiter.Ledger = limiter.ParseLedger(reply.List())
 	s.Counts = reply.Counts()
 	return s, nil

@@ -31,5 +31,6 @@ if #keys == 0 then return {0} end
 call('HSET', HELD, unpack(held))
 call('HSET', LEASE .. token, 'cards', cmsgpack.pack(keys), 'left', #keys, 'lane', math.min(ARGV[9], 2), 'rank', rank)
 call('ZADD', LEASES, now + ARGV[4], token)
-call('HSET', OFFERED, token, math.ceil(#keys / group_size))
+local groups = math.ceil(#keys / group_size)
+call('HSET', OFFERED, token, string.format('%d %d %d', groups, which == 'ahead' and groups or 0, now + ARGV[4]))
 return {#keys}

@@ -31,13 +31,19 @@ for _, band in ipairs(call('SMEMBERS', BANDS)) do
   end
 end
 
--- Calls that wait for a permit or a slot, or are on their way to an executor.
+-- Calls that wait for a slot or a permit, or are on their way to an executor, and the urgent among them.
 local line = call('ZCOUNT', SLOT_ASKED, now, '+inf')
-for _, groups in ipairs(call('HVALS', OFFERED)) do line = line + groups end
-local waiting = call('HGETALL', WAITING)
-for i = 1, #waiting, 2 do
-  local calls, expiry = string.match(waiting[i + 1], '(%d+) (%d+)')
-  if tonumber(expiry) > now then line = line + calls else call('HDEL', WAITING, waiting[i]) end
+local urgent_line = math.min(line, call('ZCOUNT', SLOT_LINE, '-inf', now_us - 2 ^ 49))
+for _, key in ipairs({OFFERED, WAITING}) do
+  local reports = call('HGETALL', key)
+  for i = 1, #reports, 2 do
+    local calls, urgent, expiry = string.match(reports[i + 1], '(%d+) (%d+) (%d+)')
+    if tonumber(expiry) > now then
+      line, urgent_line = line + calls, urgent_line + urgent
+    elseif key == WAITING then
+      call('HDEL', key, reports[i])
+    end
+  end
 end
 
 local last, hold = pacing(server)
@@ -46,7 +52,7 @@ return {
   call('HMGET', META, 'revision', 'target', 'journal_bytes', 'stall'),
   call('HLEN', CARDS), call('HLEN', HELD), call('ZCOUNT', LEASES, now + 1, '+inf'),
   call('ZRANGE', LEASES, 0, 0, 'WITHSCORES')[2] or false,
-  bands, line, last, hold,
+  bands, line, urgent_line, last, hold,
   call('HMGET', LIMITER, 'health', 'day', 'day_used', 'month', 'month_used'),
   call('HGETALL', COUNTS),
 }

@@ -100,3 +100,5 @@ func (b *backlog) take(lane card.Lane, cards, groupSize int, sweep *split) draw 
 	}
 	return d
 }
+
+func (b *backlog) close(lane card.Lane) { b.bands[lane] = nil }

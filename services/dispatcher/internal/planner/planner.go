@@ -31,7 +31,8 @@ const (
 type Planner struct {
 	judge  *limiter.Judge
 	shares shares
-	costs  [card.NumLanes]cost
+	// counts are those of the last survey.
+	counts limiter.Counts
 	// claims paces the groups claimed. The line alone would miss tasks that are still connecting.
 	claims bucket
 	// routine spreads a daily or monthly quota over its period.
@@ -40,11 +41,7 @@ type Planner struct {
 
 // New takes over an account.
 func New(s *queue.Survey) *Planner {
-	p := &Planner{judge: limiter.NewJudge(s.Limiter.Health, s.Counts), routine: bucket{level: 1, at: s.Now}}
-	for lane := range p.costs {
-		p.costs[lane] = newCost(card.Lane(lane), s.Counts)
-	}
-	return p
+	return &Planner{judge: limiter.NewJudge(s.Limiter.Health, s.Counts), counts: s.Counts, routine: bucket{level: 1, at: s.Now}}
 }
 
 // Health is the account's, as of the last Plan.
@@ -54,9 +51,12 @@ func (p *Planner) Health() limiter.Health { return p.judge.Health }
 func (p *Planner) Plan(s *queue.Survey, executors int) ([]queue.Claim, time.Duration) {
 	rules := s.Rules
 	p.judge.Observe(s.Counts, rules, s.Now)
-	for lane := range p.costs {
-		p.costs[lane].observe(s.Counts)
+	// A claim pays for the first call of each of its groups. The others are paid for as they are made.
+	for lane := range card.Lane(card.NumLanes) {
+		later := limiter.CountLaterCalls(lane)
+		p.charge(lane, max(s.Counts[later]-p.counts[later], 0), rules)
 	}
+	p.counts = s.Counts
 	wait := forever
 	if !s.NextExpiry.IsZero() {
 		wait = max(s.NextExpiry.Sub(s.Now), 0) + time.Millisecond
@@ -66,7 +66,7 @@ func (p *Planner) Plan(s *queue.Survey, executors int) ([]queue.Claim, time.Dura
 		return nil, wait
 	}
 	rate := p.judge.RateInForce(rules)
-	if early := s.Limiter.NextPermit(rules.Spacing(rate)).Sub(s.Now) - lookahead; early > 0 {
+	if early := s.Limiter.NextPermit(rules.Spacing(rate)).Sub(s.Now.Add(lookahead)); early > 0 {
 		return nil, min(wait, early)
 	}
 	if p.judge.Closed() {
@@ -75,6 +75,15 @@ func (p *Planner) Plan(s *queue.Survey, executors int) ([]queue.Claim, time.Dura
 	}
 	claims, next := p.fill(s, rate, executors)
 	return claims, min(wait, next)
+}
+
+func (p *Planner) charge(lane card.Lane, calls int64, rules *policy.Rules) {
+	if calls > 0 {
+		p.shares.charge(lane, float64(calls), rules.PriorityShare)
+	}
+	if lane == card.NormalLane {
+		p.routine.level -= float64(calls)
+	}
 }
 
 // probe picks any card at all, so that a run of bad ones cannot keep the account closed.
@@ -103,7 +112,7 @@ func (p *Planner) fill(s *queue.Survey, rate float64, executors int) (claims []q
 	rules := s.Rules
 	spacing, target := rules.Spacing(rate), lineTarget(rules, rate)
 	tick := min(max(spacing*time.Duration(target)/4, minTick), lookahead/2)
-	line := s.Limiter.Line(spacing, s.Now)
+	line, urgentLine := s.Limiter.Line(spacing, s.Now), s.Limiter.UrgentAsking
 	room := min(rules.ExecutionCap, rules.MaxInFlight*executors) - s.HeldCards
 	p.claims.refill(rate*claimPace, float64(target+1), s.Now)
 	routineWait := p.spreadQuota(s)
@@ -118,11 +127,11 @@ func (p *Planner) fill(s *queue.Survey, rate float64, executors int) (claims []q
 		switch {
 		case work.ahead[lane] > 0:
 			// It passes the others at the limiter, so their line need not hold it up.
-			due, groups, rank = work.ahead[lane], min(2*target-line, int(p.claims.level)+target), limiter.Urgent
+			due, groups, rank = work.ahead[lane], min(target-urgentLine, int(p.claims.level)+target), limiter.Urgent
 		case groups < target/4:
 			groups = 0 // A larger claim a moment later is cheaper.
 		case lane == card.NormalLane:
-			groups, rank = min(groups, p.routine.affords(p.costs[lane].calls)), limiter.Routine
+			groups, rank = min(groups, int(p.routine.level)), limiter.Routine
 		}
 		if contested {
 			groups = min(groups, max(target/4, 1))
@@ -141,11 +150,13 @@ func (p *Planner) fill(s *queue.Survey, rate float64, executors int) (claims []q
 		claims = append(claims, queue.Claim{Stamp: rules.Stamp, Bands: bands.order, Cards: bands.cards, GroupSize: size, Rank: rank})
 
 		groups = (bands.cards + size - 1) / size
-		calls := float64(groups) * p.costs[lane].calls
-		p.shares.charge(lane, calls, rules.PriorityShare)
+		p.charge(lane, int64(groups), rules)
 		line, room, p.claims.level = line+groups, room-bands.cards, p.claims.level-float64(groups)
-		if lane == card.NormalLane {
-			p.routine.level -= calls
+		if rank == limiter.Urgent {
+			urgentLine += groups
+		}
+		if p.routine.level < 1 {
+			work.close(card.NormalLane)
 		}
 	}
 	if len(claims) > 0 {
@@ -191,8 +202,8 @@ func (p *Planner) spreadQuota(s *queue.Survey) time.Duration {
 		return forever
 	}
 	const burst = 10 * time.Second
-	if p.routine.refill(rate, max(rate*burst.Seconds(), 1), s.Now); p.routine.level > 0 {
+	if p.routine.refill(rate, max(rate*burst.Seconds(), 1), s.Now); p.routine.level >= 1 {
 		return 0
 	}
-	return time.Duration(min(-p.routine.level/rate, forever.Seconds())*float64(time.Second)) + time.Millisecond
+	return time.Duration(min((1-p.routine.level)/rate, forever.Seconds())*float64(time.Second)) + time.Millisecond
 }

@@ -6,7 +6,7 @@ const (
 	// commandShare is the commands' part of the priority share. Requests keep the rest.
 	commandShare = 0.8
 	// A single command or request may take its lane this many calls past its share.
-	aheadSlack = 10
+	aheadSlack = 15
 )
 
 // shares divides an account's calls among its lanes. Each borrows what the others leave.
@@ -32,7 +32,7 @@ func (s *shares) next(work *backlog) (lane card.Lane, contested, ok bool) {
 	return card.PriorityLane, command.due || normal.due, true
 }
 
-// charge books the calls of a claim on the lane that next picked.
+// charge books a lane's calls.
 func (s *shares) charge(lane card.Lane, calls, priorityShare float64) {
 	s.urgent.charge(lane != card.NormalLane, calls, priorityShare)
 	if lane != card.NormalLane {

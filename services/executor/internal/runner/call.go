@@ -72,7 +72,6 @@ func (c *call) run(use func(context.Context, carrier.Client) error) (err error) 
 		}
 		c.timeout.Stop()
 		abort(nil)
-		g.requests.Add(c.requests)
 	}()
 	return use(context.WithValue(ctx, callKey{}, c), client)
 }
@@ -125,6 +124,7 @@ func (c *call) takePermit(ctx context.Context) error {
 		return err
 	}
 	r.meters.permitWait.Observe(time.Since(began).Seconds())
+	r.limiter.CountCall(g.Lane, !g.called.Swap(true))
 	if c.requests++; c.requests == 1 {
 		c.startedAt = g.now()
 	}

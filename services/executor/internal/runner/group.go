@@ -19,8 +19,9 @@ type group struct {
 	ctx   context.Context
 	tasks []task
 	// stopped is set when the account, not a card, is at fault. What is left stays due.
-	stopped  atomic.Bool
-	requests atomic.Int64
+	stopped atomic.Bool
+	// called is set once it has made a request.
+	called atomic.Bool
 }
 
 type task struct {
@@ -48,7 +49,6 @@ func runGroup(ctx context.Context, l *lease, entries []queue.Entry) []*queue.Cha
 			g.runStep(check)
 		}
 	}
-	l.runner.limiter.CountGroup(l.Lane, g.requests.Load())
 
 	now := l.now()
 	for _, t := range g.tasks {

@@ -39,7 +39,7 @@ func (g *group) account(c *call, err error, tasks []task) (blame func(task) bool
 		g.answered(c)
 		return everyone
 	case carrier.Throttled:
-		g.count(c, limiter.CountThrottled)
+		g.count(limiter.CountThrottled)
 		throttle, _ := errors.AsType[*carrier.Error](err)
 		r.limiter.Alarm(min(throttle.RetryAfter, maxRetryAfter))
 		g.stopped.Store(true)
@@ -47,18 +47,18 @@ func (g *group) account(c *call, err error, tasks []task) (blame func(task) bool
 	case carrier.CredentialsRefused, carrier.LoginRefused:
 		return g.refused(c, kind, tasks)
 	default:
-		return g.failed(c, tasks)
+		return g.failed(tasks)
 	}
 }
 
-func (g *group) count(c *call, result string) {
-	g.runner.limiter.CountResult(result, c.requests)
+func (g *group) count(result string) {
+	g.runner.limiter.Count(result, 1)
 	g.runner.meters.results[result].Inc()
 }
 
 func (g *group) answered(c *call) {
 	r := g.runner
-	g.count(c, limiter.CountOK)
+	g.count(limiter.CountOK)
 	r.witness.succeeded(c.startedAt)
 	if g.Rank == limiter.Probe {
 		r.carrierTrouble.Note(r.life, nil)
@@ -67,9 +67,9 @@ func (g *group) answered(c *call) {
 	}
 }
 
-func (g *group) failed(c *call, tasks []task) (blame func(task) bool) {
+func (g *group) failed(tasks []task) (blame func(task) bool) {
 	r := g.runner
-	g.count(c, limiter.CountFailed)
+	g.count(limiter.CountFailed)
 	if r.witness.isNewFailure(tasks[0].Card.ICCID) {
 		r.limiter.Count(limiter.CountSuspect, 1)
 	}
@@ -86,7 +86,7 @@ func (g *group) failed(c *call, tasks []task) (blame func(task) bool) {
 // this refusal. Then it is that card that the carrier objects to.
 func (g *group) refused(c *call, kind carrier.Kind, tasks []task) (blame func(task) bool) {
 	r := g.runner
-	g.count(c, limiter.CountRefused)
+	g.count(limiter.CountRefused)
 	workedAt, evidence := r.witness.lastSuccess(), int64(0)
 	guilty := map[string]bool{}
 	for _, t := range tasks {

@@ -1,0 +1,126 @@
+package limiter
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/simpoll/simpoll/libs/keyspace"
+	"github.com/simpoll/simpoll/libs/localdb"
+	"github.com/simpoll/simpoll/libs/policy"
+	"github.com/simpoll/simpoll/libs/testenv"
+)
+
+type fixedRules struct{ rules *policy.Rules }
+
+func (f fixedRules) Rules() *policy.Rules        { return f.rules }
+func (fixedRules) Refresh(context.Context) error { return context.Canceled }
+
+type fixture struct {
+	server  *localdb.Server
+	account keyspace.Account
+	rules   *policy.Rules
+}
+
+func newFixture(t *testing.T, qps float64) *fixture {
+	t.Parallel()
+	server := testenv.RedisServer(t, "--appendonly", "yes", "--appendfsync", "always")
+	rdb, err := keyspace.Open(server.URL())
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = rdb.Close() })
+	f := &fixture{server, keyspace.Account{ID: "a", Redis: rdb}, &policy.Rules{Stamp: "s", QPS: qps, Guard: 400 * time.Millisecond}}
+	f.rules.Location = time.UTC
+	require.NoError(t, rdb.HSet(t.Context(), f.account.Key("meta"), "stamp", "s").Err())
+	return f
+}
+
+func (f *fixture) limiter() *Limiter { return New(f.account, fixedRules{f.rules}) }
+
+func soon() time.Time { return time.Now().Add(30 * time.Second) }
+
+func TestProcessesShareOnePace(t *testing.T) {
+	const qps, each = 50, 40
+	f := newFixture(t, qps)
+	var (
+		all   sync.WaitGroup
+		mu    sync.Mutex
+		times []time.Time
+	)
+	for range 3 {
+		l := f.limiter()
+		for range each {
+			all.Go(func() {
+				assert.NoError(t, l.Wait(t.Context(), Routine, soon()))
+				mu.Lock()
+				defer mu.Unlock()
+				times = append(times, time.Now())
+			})
+		}
+	}
+	all.Wait()
+	for i := range len(times) - qps {
+		require.Greater(t, times[i+qps].Sub(times[i]), time.Second)
+	}
+}
+
+func TestAnUrgentCallPassesTheLine(t *testing.T) {
+	f := newFixture(t, 10)
+	routine, served := f.limiter(), make(chan Rank, 21)
+	var all sync.WaitGroup
+	for range 20 {
+		all.Go(func() {
+			assert.NoError(t, routine.Wait(t.Context(), Routine, soon()))
+			served <- Routine
+		})
+	}
+	<-served
+	require.NoError(t, f.limiter().Wait(t.Context(), Urgent, soon()))
+	served <- Urgent
+	all.Wait()
+	close(served)
+	var order []Rank
+	for rank := range served {
+		order = append(order, rank)
+	}
+	assert.Less(t, slices.Index(order, Urgent), 10)
+}
+
+func TestALimiterStartsLateOnAnotherServerAndNotAtAllWithout(t *testing.T) {
+	f := newFixture(t, 1000)
+	l := f.limiter()
+	waited := func() time.Duration {
+		began := time.Now()
+		require.NoError(t, l.Wait(t.Context(), Urgent, soon()))
+		return time.Since(began)
+	}
+	assert.Greater(t, waited(), time.Second, "its state is missing")
+	f.server.Kill()
+	assert.ErrorIs(t, l.Wait(t.Context(), External, time.Now().Add(300*time.Millisecond)), ErrWaitedTooLong)
+	require.NoError(t, f.server.Start(t.Context()))
+	assert.Greater(t, waited(), time.Second, "its state may be behind")
+}
+
+func TestAHaltedAccountServesOnlyOtherSystems(t *testing.T) {
+	f := newFixture(t, 100)
+	f.rules.Legacy = true
+	assert.ErrorIs(t, f.limiter().Wait(t.Context(), Urgent, soon()), ErrHalted)
+	assert.NoError(t, f.limiter().Wait(t.Context(), External, soon()))
+}
+
+func TestASlotThatIsNeverFreedExpires(t *testing.T) {
+	f := newFixture(t, 100)
+	f.rules.MaxConcurrent = 1
+	held, err := f.limiter().TakeSlot(t.Context(), Routine, soon(), time.Hour)
+	require.NoError(t, err)
+	_, err = f.limiter().TakeSlot(t.Context(), Urgent, time.Now().Add(50*time.Millisecond), time.Hour)
+	require.ErrorIs(t, err, ErrWaitedTooLong)
+	_, err = f.limiter().HoldSlot(t.Context(), held, Routine, 100*time.Millisecond)
+	require.NoError(t, err)
+	_, err = f.limiter().TakeSlot(t.Context(), Routine, soon(), time.Hour)
+	assert.NoError(t, err)
+}
