@@ -183,4 +183,3 @@ func TestEachConnectorPollsStopsAndResumes(t *testing.T) {
 	}
 }
 
-const confirmed = pb.CommandState_COMMAND_STATE_CONFIRMED
