@@ -2,7 +2,9 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -15,10 +17,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Bin is the path of a built program.
+// Bin is the path of a built program: in bin/, or else where SIMPOLL_TEST_BIN says.
 func Bin(name string) string {
 	_, here, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(here), "..", "..", "bin", name)
+	return filepath.Join(cmp.Or(os.Getenv("SIMPOLL_TEST_BIN"), filepath.Join(filepath.Dir(here), "..", "..", "bin")), name)
 }
 
 // Process is one of the built programs. It can be started again, on the same addresses.
