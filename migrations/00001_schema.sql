@@ -366,3 +366,16 @@ CREATE TABLE tb_webhook (
     holder               text NOT NULL DEFAULT '',
     held_until           timestamptz NOT NULL DEFAULT 'epoch'
 ) WITH (fillfactor = 20);
+
+-- A day of each account's stats. The first three numbers are per second.
+CREATE TABLE tb_account_sample (
+    account         text COLLATE "C",
+    at              timestamptz,
+    calls           real NOT NULL,
+    errors          real NOT NULL,
+    throttled       real NOT NULL,
+    due             bigint NOT NULL,
+    overdue_seconds real NOT NULL,
+    PRIMARY KEY (account, at)
+);
+CREATE INDEX ON tb_account_sample (at);

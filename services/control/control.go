@@ -12,12 +12,14 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/simpoll/simpoll/libs/daemon"
+	"github.com/simpoll/simpoll/libs/trial"
 	"github.com/simpoll/simpoll/services/control/internal/api"
 	"github.com/simpoll/simpoll/services/control/internal/autostop"
 	"github.com/simpoll/simpoll/services/control/internal/catalog"
 	"github.com/simpoll/simpoll/services/control/internal/db"
 	"github.com/simpoll/simpoll/services/control/internal/events"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
+	"github.com/simpoll/simpoll/services/control/internal/history"
 	"github.com/simpoll/simpoll/services/control/internal/imports"
 	"github.com/simpoll/simpoll/services/control/internal/jobs"
 	"github.com/simpoll/simpoll/services/control/internal/keeper"
@@ -97,6 +99,7 @@ func assemble(ctx context.Context, config Config, service *daemon.Service, pool 
 	a.Jobs = jobs.New(a.Store, a.Schedule, a.Requester)
 	a.Importer = imports.New(a.Store)
 	a.Webhooks = webhooks.New(service, a.Store)
+	a.Trials = trial.NewMailbox(service.Redis, config.ServiceToken)
 	return a
 }
 
@@ -125,5 +128,8 @@ func startLoops(ctx context.Context, service *daemon.Service, a *api.API) {
 	service.Every(ctx, "finishing imports", time.Second, a.Importer.FinishOrphans)
 	service.Every(ctx, "clearing staged imports", time.Second, a.Importer.Clear)
 	service.Go(ctx, "webhooks", a.Webhooks.Run)
+	service.Go(ctx, "history", func(ctx context.Context) {
+		(&history.Recorder{Pool: a.Store.Pool}).Run(ctx, daemon.NewTrouble(service.Log, "recording history"), a.AllStats)
+	})
 	service.Go(ctx, "jobs", func(ctx context.Context) { a.Jobs.Run(ctx, daemon.NewTrouble(service.Log, "feeding jobs")) })
 }

@@ -25,6 +25,67 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type TestCarrierAccountResponse_Fault int32
+
+const (
+	TestCarrierAccountResponse_FAULT_UNSPECIFIED TestCarrierAccountResponse_Fault = 0
+	// The call failed whole, or got no answer.
+	TestCarrierAccountResponse_FAULT_UNAVAILABLE         TestCarrierAccountResponse_Fault = 1
+	TestCarrierAccountResponse_FAULT_THROTTLED           TestCarrierAccountResponse_Fault = 2
+	TestCarrierAccountResponse_FAULT_CREDENTIALS_REFUSED TestCarrierAccountResponse_Fault = 3
+	// The carrier works, but gave no value for this card.
+	TestCarrierAccountResponse_FAULT_REJECTED TestCarrierAccountResponse_Fault = 4
+	// simpoll did not see the read through: it got no permit, or ran out of time.
+	TestCarrierAccountResponse_FAULT_NOT_COMPLETED TestCarrierAccountResponse_Fault = 5
+)
+
+// Enum value maps for TestCarrierAccountResponse_Fault.
+var (
+	TestCarrierAccountResponse_Fault_name = map[int32]string{
+		0: "FAULT_UNSPECIFIED",
+		1: "FAULT_UNAVAILABLE",
+		2: "FAULT_THROTTLED",
+		3: "FAULT_CREDENTIALS_REFUSED",
+		4: "FAULT_REJECTED",
+		5: "FAULT_NOT_COMPLETED",
+	}
+	TestCarrierAccountResponse_Fault_value = map[string]int32{
+		"FAULT_UNSPECIFIED":         0,
+		"FAULT_UNAVAILABLE":         1,
+		"FAULT_THROTTLED":           2,
+		"FAULT_CREDENTIALS_REFUSED": 3,
+		"FAULT_REJECTED":            4,
+		"FAULT_NOT_COMPLETED":       5,
+	}
+)
+
+func (x TestCarrierAccountResponse_Fault) Enum() *TestCarrierAccountResponse_Fault {
+	p := new(TestCarrierAccountResponse_Fault)
+	*p = x
+	return p
+}
+
+func (x TestCarrierAccountResponse_Fault) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (TestCarrierAccountResponse_Fault) Descriptor() protoreflect.EnumDescriptor {
+	return file_simpoll_v1_account_proto_enumTypes[0].Descriptor()
+}
+
+func (TestCarrierAccountResponse_Fault) Type() protoreflect.EnumType {
+	return &file_simpoll_v1_account_proto_enumTypes[0]
+}
+
+func (x TestCarrierAccountResponse_Fault) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use TestCarrierAccountResponse_Fault.Descriptor instead.
+func (TestCarrierAccountResponse_Fault) EnumDescriptor() ([]byte, []int) {
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{6, 0}
+}
+
 // One set of credentials at one carrier, with its limits. A new account takes
 // the fields that it omits from its connector's defaults.
 type CarrierAccount struct {
@@ -443,6 +504,140 @@ func (x *DeleteCarrierAccountRequest) GetForce() bool {
 	return false
 }
 
+type TestCarrierAccountRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// An id, and any fields to try as an update would set them. An account that
+	// does not exist needs all that a create does.
+	Account *CarrierAccount `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	// A card of the account. It need not have been imported.
+	Iccid string `protobuf:"bytes,2,opt,name=iccid,proto3" json:"iccid,omitempty"`
+	// For a carrier that asks by number. By default the stored card's.
+	Msisdn string `protobuf:"bytes,3,opt,name=msisdn,proto3" json:"msisdn,omitempty"`
+	// How long the reads may take together. 90 by default.
+	WaitSeconds   float64 `protobuf:"fixed64,4,opt,name=wait_seconds,json=waitSeconds,proto3" json:"wait_seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TestCarrierAccountRequest) Reset() {
+	*x = TestCarrierAccountRequest{}
+	mi := &file_simpoll_v1_account_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TestCarrierAccountRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TestCarrierAccountRequest) ProtoMessage() {}
+
+func (x *TestCarrierAccountRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_account_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TestCarrierAccountRequest.ProtoReflect.Descriptor instead.
+func (*TestCarrierAccountRequest) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *TestCarrierAccountRequest) GetAccount() *CarrierAccount {
+	if x != nil {
+		return x.Account
+	}
+	return nil
+}
+
+func (x *TestCarrierAccountRequest) GetIccid() string {
+	if x != nil {
+		return x.Iccid
+	}
+	return ""
+}
+
+func (x *TestCarrierAccountRequest) GetMsisdn() string {
+	if x != nil {
+		return x.Msisdn
+	}
+	return ""
+}
+
+func (x *TestCarrierAccountRequest) GetWaitSeconds() float64 {
+	if x != nil {
+		return x.WaitSeconds
+	}
+	return 0
+}
+
+type TestCarrierAccountResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Whether every read gave its value.
+	Ok            bool                               `protobuf:"varint,1,opt,name=ok,proto3" json:"ok,omitempty"`
+	Reads         []*TestCarrierAccountResponse_Read `protobuf:"bytes,2,rep,name=reads,proto3" json:"reads,omitempty"`
+	Executor      string                             `protobuf:"bytes,3,opt,name=executor,proto3" json:"executor,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TestCarrierAccountResponse) Reset() {
+	*x = TestCarrierAccountResponse{}
+	mi := &file_simpoll_v1_account_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TestCarrierAccountResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TestCarrierAccountResponse) ProtoMessage() {}
+
+func (x *TestCarrierAccountResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_account_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TestCarrierAccountResponse.ProtoReflect.Descriptor instead.
+func (*TestCarrierAccountResponse) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *TestCarrierAccountResponse) GetOk() bool {
+	if x != nil {
+		return x.Ok
+	}
+	return false
+}
+
+func (x *TestCarrierAccountResponse) GetReads() []*TestCarrierAccountResponse_Read {
+	if x != nil {
+		return x.Reads
+	}
+	return nil
+}
+
+func (x *TestCarrierAccountResponse) GetExecutor() string {
+	if x != nil {
+		return x.Executor
+	}
+	return ""
+}
+
 type Connector struct {
 	state        protoimpl.MessageState       `protogen:"open.v1"`
 	Name         string                       `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -459,7 +654,7 @@ type Connector struct {
 
 func (x *Connector) Reset() {
 	*x = Connector{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[5]
+	mi := &file_simpoll_v1_account_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +666,7 @@ func (x *Connector) String() string {
 func (*Connector) ProtoMessage() {}
 
 func (x *Connector) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[5]
+	mi := &file_simpoll_v1_account_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +679,7 @@ func (x *Connector) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Connector.ProtoReflect.Descriptor instead.
 func (*Connector) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{5}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Connector) GetName() string {
@@ -545,7 +740,7 @@ type ListConnectorsResponse struct {
 
 func (x *ListConnectorsResponse) Reset() {
 	*x = ListConnectorsResponse{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[6]
+	mi := &file_simpoll_v1_account_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -557,7 +752,7 @@ func (x *ListConnectorsResponse) String() string {
 func (*ListConnectorsResponse) ProtoMessage() {}
 
 func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[6]
+	mi := &file_simpoll_v1_account_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -570,7 +765,7 @@ func (x *ListConnectorsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListConnectorsResponse.ProtoReflect.Descriptor instead.
 func (*ListConnectorsResponse) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{6}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListConnectorsResponse) GetConnectors() []*Connector {
@@ -595,7 +790,7 @@ type PollingCarrierParams struct {
 
 func (x *PollingCarrierParams) Reset() {
 	*x = PollingCarrierParams{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[7]
+	mi := &file_simpoll_v1_account_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -607,7 +802,7 @@ func (x *PollingCarrierParams) String() string {
 func (*PollingCarrierParams) ProtoMessage() {}
 
 func (x *PollingCarrierParams) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[7]
+	mi := &file_simpoll_v1_account_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -620,7 +815,7 @@ func (x *PollingCarrierParams) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PollingCarrierParams.ProtoReflect.Descriptor instead.
 func (*PollingCarrierParams) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{7}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PollingCarrierParams) GetAccount() string {
@@ -660,7 +855,7 @@ type GetPollingCarrierParamsRequest struct {
 
 func (x *GetPollingCarrierParamsRequest) Reset() {
 	*x = GetPollingCarrierParamsRequest{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[8]
+	mi := &file_simpoll_v1_account_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -672,7 +867,7 @@ func (x *GetPollingCarrierParamsRequest) String() string {
 func (*GetPollingCarrierParamsRequest) ProtoMessage() {}
 
 func (x *GetPollingCarrierParamsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[8]
+	mi := &file_simpoll_v1_account_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -685,7 +880,7 @@ func (x *GetPollingCarrierParamsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetPollingCarrierParamsRequest.ProtoReflect.Descriptor instead.
 func (*GetPollingCarrierParamsRequest) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{8}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *GetPollingCarrierParamsRequest) GetAccount() string {
@@ -705,7 +900,7 @@ type ListPollingCarrierParamsResponse struct {
 
 func (x *ListPollingCarrierParamsResponse) Reset() {
 	*x = ListPollingCarrierParamsResponse{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[9]
+	mi := &file_simpoll_v1_account_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -717,7 +912,7 @@ func (x *ListPollingCarrierParamsResponse) String() string {
 func (*ListPollingCarrierParamsResponse) ProtoMessage() {}
 
 func (x *ListPollingCarrierParamsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[9]
+	mi := &file_simpoll_v1_account_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -730,7 +925,7 @@ func (x *ListPollingCarrierParamsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPollingCarrierParamsResponse.ProtoReflect.Descriptor instead.
 func (*ListPollingCarrierParamsResponse) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{9}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListPollingCarrierParamsResponse) GetPollingCarrierParams() []*PollingCarrierParams {
@@ -760,7 +955,7 @@ type AcquirePermitRequest struct {
 
 func (x *AcquirePermitRequest) Reset() {
 	*x = AcquirePermitRequest{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[10]
+	mi := &file_simpoll_v1_account_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -772,7 +967,7 @@ func (x *AcquirePermitRequest) String() string {
 func (*AcquirePermitRequest) ProtoMessage() {}
 
 func (x *AcquirePermitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[10]
+	mi := &file_simpoll_v1_account_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -785,7 +980,7 @@ func (x *AcquirePermitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcquirePermitRequest.ProtoReflect.Descriptor instead.
 func (*AcquirePermitRequest) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{10}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AcquirePermitRequest) GetAccount() string {
@@ -819,7 +1014,7 @@ type Permit struct {
 
 func (x *Permit) Reset() {
 	*x = Permit{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[11]
+	mi := &file_simpoll_v1_account_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -831,7 +1026,7 @@ func (x *Permit) String() string {
 func (*Permit) ProtoMessage() {}
 
 func (x *Permit) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[11]
+	mi := &file_simpoll_v1_account_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -844,7 +1039,7 @@ func (x *Permit) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Permit.ProtoReflect.Descriptor instead.
 func (*Permit) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{11}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Permit) GetId() string {
@@ -871,7 +1066,7 @@ type ReleasePermitRequest struct {
 
 func (x *ReleasePermitRequest) Reset() {
 	*x = ReleasePermitRequest{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[12]
+	mi := &file_simpoll_v1_account_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -883,7 +1078,7 @@ func (x *ReleasePermitRequest) String() string {
 func (*ReleasePermitRequest) ProtoMessage() {}
 
 func (x *ReleasePermitRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[12]
+	mi := &file_simpoll_v1_account_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -896,7 +1091,7 @@ func (x *ReleasePermitRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleasePermitRequest.ProtoReflect.Descriptor instead.
 func (*ReleasePermitRequest) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{12}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ReleasePermitRequest) GetAccount() string {
@@ -913,6 +1108,85 @@ func (x *ReleasePermitRequest) GetId() string {
 	return ""
 }
 
+type TestCarrierAccountResponse_Read struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Check CheckType              `protobuf:"varint,1,opt,name=check,proto3,enum=simpoll.v1.CheckType" json:"check,omitempty"`
+	// All that the reply held. Absent after a fault.
+	Values *CardValues                      `protobuf:"bytes,2,opt,name=values,proto3" json:"values,omitempty"`
+	Fault  TestCarrierAccountResponse_Fault `protobuf:"varint,3,opt,name=fault,proto3,enum=simpoll.v1.TestCarrierAccountResponse_Fault" json:"fault,omitempty"`
+	// The fault in the carrier's own words, where it gave any.
+	Error string `protobuf:"bytes,4,opt,name=error,proto3" json:"error,omitempty"`
+	// Waits for permits included.
+	ElapsedSeconds float64 `protobuf:"fixed64,5,opt,name=elapsed_seconds,json=elapsedSeconds,proto3" json:"elapsed_seconds,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *TestCarrierAccountResponse_Read) Reset() {
+	*x = TestCarrierAccountResponse_Read{}
+	mi := &file_simpoll_v1_account_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TestCarrierAccountResponse_Read) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TestCarrierAccountResponse_Read) ProtoMessage() {}
+
+func (x *TestCarrierAccountResponse_Read) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_account_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TestCarrierAccountResponse_Read.ProtoReflect.Descriptor instead.
+func (*TestCarrierAccountResponse_Read) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{6, 0}
+}
+
+func (x *TestCarrierAccountResponse_Read) GetCheck() CheckType {
+	if x != nil {
+		return x.Check
+	}
+	return CheckType_CHECK_TYPE_UNSPECIFIED
+}
+
+func (x *TestCarrierAccountResponse_Read) GetValues() *CardValues {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *TestCarrierAccountResponse_Read) GetFault() TestCarrierAccountResponse_Fault {
+	if x != nil {
+		return x.Fault
+	}
+	return TestCarrierAccountResponse_FAULT_UNSPECIFIED
+}
+
+func (x *TestCarrierAccountResponse_Read) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+func (x *TestCarrierAccountResponse_Read) GetElapsedSeconds() float64 {
+	if x != nil {
+		return x.ElapsedSeconds
+	}
+	return 0
+}
+
 type Connector_CredentialField struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -924,7 +1198,7 @@ type Connector_CredentialField struct {
 
 func (x *Connector_CredentialField) Reset() {
 	*x = Connector_CredentialField{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[14]
+	mi := &file_simpoll_v1_account_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -936,7 +1210,7 @@ func (x *Connector_CredentialField) String() string {
 func (*Connector_CredentialField) ProtoMessage() {}
 
 func (x *Connector_CredentialField) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[14]
+	mi := &file_simpoll_v1_account_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -949,7 +1223,7 @@ func (x *Connector_CredentialField) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Connector_CredentialField.ProtoReflect.Descriptor instead.
 func (*Connector_CredentialField) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{5, 0}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{7, 0}
 }
 
 func (x *Connector_CredentialField) GetName() string {
@@ -985,7 +1259,7 @@ type Connector_Check struct {
 
 func (x *Connector_Check) Reset() {
 	*x = Connector_Check{}
-	mi := &file_simpoll_v1_account_proto_msgTypes[15]
+	mi := &file_simpoll_v1_account_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -997,7 +1271,7 @@ func (x *Connector_Check) String() string {
 func (*Connector_Check) ProtoMessage() {}
 
 func (x *Connector_Check) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_account_proto_msgTypes[15]
+	mi := &file_simpoll_v1_account_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1010,7 +1284,7 @@ func (x *Connector_Check) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Connector_Check.ProtoReflect.Descriptor instead.
 func (*Connector_Check) Descriptor() ([]byte, []int) {
-	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{5, 1}
+	return file_simpoll_v1_account_proto_rawDescGZIP(), []int{7, 1}
 }
 
 func (x *Connector_Check) GetCheck() CheckType {
@@ -1105,7 +1379,29 @@ const file_simpoll_v1_account_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"m\n" +
 	"\x1bDeleteCarrierAccountRequest\x128\n" +
 	"\x02id\x18\x01 \x01(\tB(\xbaH%r#2!^[A-Za-z0-9][A-Za-z0-9._-]{0,47}$R\x02id\x12\x14\n" +
-	"\x05force\x18\x02 \x01(\bR\x05force\"\x97\x04\n" +
+	"\x05force\x18\x02 \x01(\bR\x05force\"\xdf\x01\n" +
+	"\x19TestCarrierAccountRequest\x12<\n" +
+	"\aaccount\x18\x01 \x01(\v2\x1a.simpoll.v1.CarrierAccountB\x06\xbaH\x03\xc8\x01\x01R\aaccount\x12\x14\n" +
+	"\x05iccid\x18\x02 \x01(\tR\x05iccid\x122\n" +
+	"\x06msisdn\x18\x03 \x01(\tB\x1a\xbaH\x17r\x152\x13^(\\+?[0-9]{1,20})?$R\x06msisdn\x12:\n" +
+	"\fwait_seconds\x18\x04 \x01(\x01B\x17\xbaH\x14\x12\x12\x19\x00\x00\x00\x00\x00\xc0\x82@)\x00\x00\x00\x00\x00\x00\x00\x00R\vwaitSeconds\"\x8d\x04\n" +
+	"\x1aTestCarrierAccountResponse\x12\x0e\n" +
+	"\x02ok\x18\x01 \x01(\bR\x02ok\x12A\n" +
+	"\x05reads\x18\x02 \x03(\v2+.simpoll.v1.TestCarrierAccountResponse.ReadR\x05reads\x12\x1a\n" +
+	"\bexecutor\x18\x03 \x01(\tR\bexecutor\x1a\xe6\x01\n" +
+	"\x04Read\x12+\n" +
+	"\x05check\x18\x01 \x01(\x0e2\x15.simpoll.v1.CheckTypeR\x05check\x12.\n" +
+	"\x06values\x18\x02 \x01(\v2\x16.simpoll.v1.CardValuesR\x06values\x12B\n" +
+	"\x05fault\x18\x03 \x01(\x0e2,.simpoll.v1.TestCarrierAccountResponse.FaultR\x05fault\x12\x14\n" +
+	"\x05error\x18\x04 \x01(\tR\x05error\x12'\n" +
+	"\x0felapsed_seconds\x18\x05 \x01(\x01R\x0eelapsedSeconds\"\x96\x01\n" +
+	"\x05Fault\x12\x15\n" +
+	"\x11FAULT_UNSPECIFIED\x10\x00\x12\x15\n" +
+	"\x11FAULT_UNAVAILABLE\x10\x01\x12\x13\n" +
+	"\x0fFAULT_THROTTLED\x10\x02\x12\x1d\n" +
+	"\x19FAULT_CREDENTIALS_REFUSED\x10\x03\x12\x12\n" +
+	"\x0eFAULT_REJECTED\x10\x04\x12\x17\n" +
+	"\x13FAULT_NOT_COMPLETED\x10\x05\"\x97\x04\n" +
 	"\tConnector\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\"\n" +
@@ -1150,13 +1446,14 @@ const file_simpoll_v1_account_proto_rawDesc = "" +
 	"expires_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\"~\n" +
 	"\x14ReleasePermitRequest\x12B\n" +
 	"\aaccount\x18\x01 \x01(\tB(\xbaH%r#2!^[A-Za-z0-9][A-Za-z0-9._-]{0,47}$R\aaccount\x12\"\n" +
-	"\x02id\x18\x02 \x01(\tB\x12\xbaH\x0fr\r\x18@2\t^\\P{Cc}*$R\x02id2\x90\v\n" +
+	"\x02id\x18\x02 \x01(\tB\x12\xbaH\x0fr\r\x18@2\t^\\P{Cc}*$R\x02id2\xa9\f\n" +
 	"\x0eAccountService\x12o\n" +
 	"\x14CreateCarrierAccount\x12\x1a.simpoll.v1.CarrierAccount\x1a\x1a.simpoll.v1.CarrierAccount\"\x1f\x82\xd3\xe4\x93\x02\x19:\x01*\"\x14/v1/carrier-accounts\x12q\n" +
 	"\x11GetCarrierAccount\x12\x1d.simpoll.v1.CarrierAccountRef\x1a\x1a.simpoll.v1.CarrierAccount\"!\x82\xd3\xe4\x93\x02\x1b\x12\x19/v1/carrier-accounts/{id}\x12\x84\x01\n" +
 	"\x13ListCarrierAccounts\x12&.simpoll.v1.ListCarrierAccountsRequest\x1a'.simpoll.v1.ListCarrierAccountsResponse\"\x1c\x82\xd3\xe4\x93\x02\x16\x12\x14/v1/carrier-accounts\x12t\n" +
 	"\x14UpdateCarrierAccount\x12\x1a.simpoll.v1.CarrierAccount\x1a\x1a.simpoll.v1.CarrierAccount\"$\x82\xd3\xe4\x93\x02\x1e:\x01*2\x19/v1/carrier-accounts/{id}\x12z\n" +
-	"\x14DeleteCarrierAccount\x12'.simpoll.v1.DeleteCarrierAccountRequest\x1a\x16.google.protobuf.Empty\"!\x82\xd3\xe4\x93\x02\x1b*\x19/v1/carrier-accounts/{id}\x12d\n" +
+	"\x14DeleteCarrierAccount\x12'.simpoll.v1.DeleteCarrierAccountRequest\x1a\x16.google.protobuf.Empty\"!\x82\xd3\xe4\x93\x02\x1b*\x19/v1/carrier-accounts/{id}\x12\x96\x01\n" +
+	"\x12TestCarrierAccount\x12%.simpoll.v1.TestCarrierAccountRequest\x1a&.simpoll.v1.TestCarrierAccountResponse\"1\x82\xd3\xe4\x93\x02+:\x01*\"&/v1/carrier-accounts/{account.id}:test\x12d\n" +
 	"\x0eListConnectors\x12\x16.google.protobuf.Empty\x1a\".simpoll.v1.ListConnectorsResponse\"\x16\x82\xd3\xe4\x93\x02\x10\x12\x0e/v1/connectors\x12\x95\x01\n" +
 	"\x17GetPollingCarrierParams\x12*.simpoll.v1.GetPollingCarrierParamsRequest\x1a .simpoll.v1.PollingCarrierParams\",\x82\xd3\xe4\x93\x02&\x12$/v1/polling-carrier-params/{account}\x12\x94\x01\n" +
 	"\x18ListPollingCarrierParams\x12&.simpoll.v1.ListCarrierAccountsRequest\x1a,.simpoll.v1.ListPollingCarrierParamsResponse\"\"\x82\xd3\xe4\x93\x02\x1c\x12\x1a/v1/polling-carrier-params\x12\x91\x01\n" +
@@ -1176,67 +1473,80 @@ func file_simpoll_v1_account_proto_rawDescGZIP() []byte {
 	return file_simpoll_v1_account_proto_rawDescData
 }
 
-var file_simpoll_v1_account_proto_msgTypes = make([]protoimpl.MessageInfo, 16)
+var file_simpoll_v1_account_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_simpoll_v1_account_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
 var file_simpoll_v1_account_proto_goTypes = []any{
-	(*CarrierAccount)(nil),                   // 0: simpoll.v1.CarrierAccount
-	(*CarrierAccountRef)(nil),                // 1: simpoll.v1.CarrierAccountRef
-	(*ListCarrierAccountsRequest)(nil),       // 2: simpoll.v1.ListCarrierAccountsRequest
-	(*ListCarrierAccountsResponse)(nil),      // 3: simpoll.v1.ListCarrierAccountsResponse
-	(*DeleteCarrierAccountRequest)(nil),      // 4: simpoll.v1.DeleteCarrierAccountRequest
-	(*Connector)(nil),                        // 5: simpoll.v1.Connector
-	(*ListConnectorsResponse)(nil),           // 6: simpoll.v1.ListConnectorsResponse
-	(*PollingCarrierParams)(nil),             // 7: simpoll.v1.PollingCarrierParams
-	(*GetPollingCarrierParamsRequest)(nil),   // 8: simpoll.v1.GetPollingCarrierParamsRequest
-	(*ListPollingCarrierParamsResponse)(nil), // 9: simpoll.v1.ListPollingCarrierParamsResponse
-	(*AcquirePermitRequest)(nil),             // 10: simpoll.v1.AcquirePermitRequest
-	(*Permit)(nil),                           // 11: simpoll.v1.Permit
-	(*ReleasePermitRequest)(nil),             // 12: simpoll.v1.ReleasePermitRequest
-	nil,                                      // 13: simpoll.v1.CarrierAccount.CredentialsEntry
-	(*Connector_CredentialField)(nil),        // 14: simpoll.v1.Connector.CredentialField
-	(*Connector_Check)(nil),                  // 15: simpoll.v1.Connector.Check
-	(*timestamppb.Timestamp)(nil),            // 16: google.protobuf.Timestamp
-	(CheckType)(0),                           // 17: simpoll.v1.CheckType
-	(*emptypb.Empty)(nil),                    // 18: google.protobuf.Empty
+	(TestCarrierAccountResponse_Fault)(0),    // 0: simpoll.v1.TestCarrierAccountResponse.Fault
+	(*CarrierAccount)(nil),                   // 1: simpoll.v1.CarrierAccount
+	(*CarrierAccountRef)(nil),                // 2: simpoll.v1.CarrierAccountRef
+	(*ListCarrierAccountsRequest)(nil),       // 3: simpoll.v1.ListCarrierAccountsRequest
+	(*ListCarrierAccountsResponse)(nil),      // 4: simpoll.v1.ListCarrierAccountsResponse
+	(*DeleteCarrierAccountRequest)(nil),      // 5: simpoll.v1.DeleteCarrierAccountRequest
+	(*TestCarrierAccountRequest)(nil),        // 6: simpoll.v1.TestCarrierAccountRequest
+	(*TestCarrierAccountResponse)(nil),       // 7: simpoll.v1.TestCarrierAccountResponse
+	(*Connector)(nil),                        // 8: simpoll.v1.Connector
+	(*ListConnectorsResponse)(nil),           // 9: simpoll.v1.ListConnectorsResponse
+	(*PollingCarrierParams)(nil),             // 10: simpoll.v1.PollingCarrierParams
+	(*GetPollingCarrierParamsRequest)(nil),   // 11: simpoll.v1.GetPollingCarrierParamsRequest
+	(*ListPollingCarrierParamsResponse)(nil), // 12: simpoll.v1.ListPollingCarrierParamsResponse
+	(*AcquirePermitRequest)(nil),             // 13: simpoll.v1.AcquirePermitRequest
+	(*Permit)(nil),                           // 14: simpoll.v1.Permit
+	(*ReleasePermitRequest)(nil),             // 15: simpoll.v1.ReleasePermitRequest
+	nil,                                      // 16: simpoll.v1.CarrierAccount.CredentialsEntry
+	(*TestCarrierAccountResponse_Read)(nil),  // 17: simpoll.v1.TestCarrierAccountResponse.Read
+	(*Connector_CredentialField)(nil),        // 18: simpoll.v1.Connector.CredentialField
+	(*Connector_Check)(nil),                  // 19: simpoll.v1.Connector.Check
+	(*timestamppb.Timestamp)(nil),            // 20: google.protobuf.Timestamp
+	(CheckType)(0),                           // 21: simpoll.v1.CheckType
+	(*CardValues)(nil),                       // 22: simpoll.v1.CardValues
+	(*emptypb.Empty)(nil),                    // 23: google.protobuf.Empty
 }
 var file_simpoll_v1_account_proto_depIdxs = []int32{
-	13, // 0: simpoll.v1.CarrierAccount.credentials:type_name -> simpoll.v1.CarrierAccount.CredentialsEntry
-	16, // 1: simpoll.v1.CarrierAccount.created_at:type_name -> google.protobuf.Timestamp
-	0,  // 2: simpoll.v1.ListCarrierAccountsResponse.carrier_accounts:type_name -> simpoll.v1.CarrierAccount
-	14, // 3: simpoll.v1.Connector.credentials:type_name -> simpoll.v1.Connector.CredentialField
-	15, // 4: simpoll.v1.Connector.checks:type_name -> simpoll.v1.Connector.Check
-	0,  // 5: simpoll.v1.Connector.defaults:type_name -> simpoll.v1.CarrierAccount
-	5,  // 6: simpoll.v1.ListConnectorsResponse.connectors:type_name -> simpoll.v1.Connector
-	7,  // 7: simpoll.v1.ListPollingCarrierParamsResponse.polling_carrier_params:type_name -> simpoll.v1.PollingCarrierParams
-	16, // 8: simpoll.v1.Permit.expires_at:type_name -> google.protobuf.Timestamp
-	17, // 9: simpoll.v1.Connector.Check.check:type_name -> simpoll.v1.CheckType
-	17, // 10: simpoll.v1.Connector.Check.settles:type_name -> simpoll.v1.CheckType
-	0,  // 11: simpoll.v1.AccountService.CreateCarrierAccount:input_type -> simpoll.v1.CarrierAccount
-	1,  // 12: simpoll.v1.AccountService.GetCarrierAccount:input_type -> simpoll.v1.CarrierAccountRef
-	2,  // 13: simpoll.v1.AccountService.ListCarrierAccounts:input_type -> simpoll.v1.ListCarrierAccountsRequest
-	0,  // 14: simpoll.v1.AccountService.UpdateCarrierAccount:input_type -> simpoll.v1.CarrierAccount
-	4,  // 15: simpoll.v1.AccountService.DeleteCarrierAccount:input_type -> simpoll.v1.DeleteCarrierAccountRequest
-	18, // 16: simpoll.v1.AccountService.ListConnectors:input_type -> google.protobuf.Empty
-	8,  // 17: simpoll.v1.AccountService.GetPollingCarrierParams:input_type -> simpoll.v1.GetPollingCarrierParamsRequest
-	2,  // 18: simpoll.v1.AccountService.ListPollingCarrierParams:input_type -> simpoll.v1.ListCarrierAccountsRequest
-	7,  // 19: simpoll.v1.AccountService.UpdatePollingCarrierParams:input_type -> simpoll.v1.PollingCarrierParams
-	10, // 20: simpoll.v1.AccountService.AcquirePermit:input_type -> simpoll.v1.AcquirePermitRequest
-	12, // 21: simpoll.v1.AccountService.ReleasePermit:input_type -> simpoll.v1.ReleasePermitRequest
-	0,  // 22: simpoll.v1.AccountService.CreateCarrierAccount:output_type -> simpoll.v1.CarrierAccount
-	0,  // 23: simpoll.v1.AccountService.GetCarrierAccount:output_type -> simpoll.v1.CarrierAccount
-	3,  // 24: simpoll.v1.AccountService.ListCarrierAccounts:output_type -> simpoll.v1.ListCarrierAccountsResponse
-	0,  // 25: simpoll.v1.AccountService.UpdateCarrierAccount:output_type -> simpoll.v1.CarrierAccount
-	18, // 26: simpoll.v1.AccountService.DeleteCarrierAccount:output_type -> google.protobuf.Empty
-	6,  // 27: simpoll.v1.AccountService.ListConnectors:output_type -> simpoll.v1.ListConnectorsResponse
-	7,  // 28: simpoll.v1.AccountService.GetPollingCarrierParams:output_type -> simpoll.v1.PollingCarrierParams
-	9,  // 29: simpoll.v1.AccountService.ListPollingCarrierParams:output_type -> simpoll.v1.ListPollingCarrierParamsResponse
-	7,  // 30: simpoll.v1.AccountService.UpdatePollingCarrierParams:output_type -> simpoll.v1.PollingCarrierParams
-	11, // 31: simpoll.v1.AccountService.AcquirePermit:output_type -> simpoll.v1.Permit
-	18, // 32: simpoll.v1.AccountService.ReleasePermit:output_type -> google.protobuf.Empty
-	22, // [22:33] is the sub-list for method output_type
-	11, // [11:22] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	16, // 0: simpoll.v1.CarrierAccount.credentials:type_name -> simpoll.v1.CarrierAccount.CredentialsEntry
+	20, // 1: simpoll.v1.CarrierAccount.created_at:type_name -> google.protobuf.Timestamp
+	1,  // 2: simpoll.v1.ListCarrierAccountsResponse.carrier_accounts:type_name -> simpoll.v1.CarrierAccount
+	1,  // 3: simpoll.v1.TestCarrierAccountRequest.account:type_name -> simpoll.v1.CarrierAccount
+	17, // 4: simpoll.v1.TestCarrierAccountResponse.reads:type_name -> simpoll.v1.TestCarrierAccountResponse.Read
+	18, // 5: simpoll.v1.Connector.credentials:type_name -> simpoll.v1.Connector.CredentialField
+	19, // 6: simpoll.v1.Connector.checks:type_name -> simpoll.v1.Connector.Check
+	1,  // 7: simpoll.v1.Connector.defaults:type_name -> simpoll.v1.CarrierAccount
+	8,  // 8: simpoll.v1.ListConnectorsResponse.connectors:type_name -> simpoll.v1.Connector
+	10, // 9: simpoll.v1.ListPollingCarrierParamsResponse.polling_carrier_params:type_name -> simpoll.v1.PollingCarrierParams
+	20, // 10: simpoll.v1.Permit.expires_at:type_name -> google.protobuf.Timestamp
+	21, // 11: simpoll.v1.TestCarrierAccountResponse.Read.check:type_name -> simpoll.v1.CheckType
+	22, // 12: simpoll.v1.TestCarrierAccountResponse.Read.values:type_name -> simpoll.v1.CardValues
+	0,  // 13: simpoll.v1.TestCarrierAccountResponse.Read.fault:type_name -> simpoll.v1.TestCarrierAccountResponse.Fault
+	21, // 14: simpoll.v1.Connector.Check.check:type_name -> simpoll.v1.CheckType
+	21, // 15: simpoll.v1.Connector.Check.settles:type_name -> simpoll.v1.CheckType
+	1,  // 16: simpoll.v1.AccountService.CreateCarrierAccount:input_type -> simpoll.v1.CarrierAccount
+	2,  // 17: simpoll.v1.AccountService.GetCarrierAccount:input_type -> simpoll.v1.CarrierAccountRef
+	3,  // 18: simpoll.v1.AccountService.ListCarrierAccounts:input_type -> simpoll.v1.ListCarrierAccountsRequest
+	1,  // 19: simpoll.v1.AccountService.UpdateCarrierAccount:input_type -> simpoll.v1.CarrierAccount
+	5,  // 20: simpoll.v1.AccountService.DeleteCarrierAccount:input_type -> simpoll.v1.DeleteCarrierAccountRequest
+	6,  // 21: simpoll.v1.AccountService.TestCarrierAccount:input_type -> simpoll.v1.TestCarrierAccountRequest
+	23, // 22: simpoll.v1.AccountService.ListConnectors:input_type -> google.protobuf.Empty
+	11, // 23: simpoll.v1.AccountService.GetPollingCarrierParams:input_type -> simpoll.v1.GetPollingCarrierParamsRequest
+	3,  // 24: simpoll.v1.AccountService.ListPollingCarrierParams:input_type -> simpoll.v1.ListCarrierAccountsRequest
+	10, // 25: simpoll.v1.AccountService.UpdatePollingCarrierParams:input_type -> simpoll.v1.PollingCarrierParams
+	13, // 26: simpoll.v1.AccountService.AcquirePermit:input_type -> simpoll.v1.AcquirePermitRequest
+	15, // 27: simpoll.v1.AccountService.ReleasePermit:input_type -> simpoll.v1.ReleasePermitRequest
+	1,  // 28: simpoll.v1.AccountService.CreateCarrierAccount:output_type -> simpoll.v1.CarrierAccount
+	1,  // 29: simpoll.v1.AccountService.GetCarrierAccount:output_type -> simpoll.v1.CarrierAccount
+	4,  // 30: simpoll.v1.AccountService.ListCarrierAccounts:output_type -> simpoll.v1.ListCarrierAccountsResponse
+	1,  // 31: simpoll.v1.AccountService.UpdateCarrierAccount:output_type -> simpoll.v1.CarrierAccount
+	23, // 32: simpoll.v1.AccountService.DeleteCarrierAccount:output_type -> google.protobuf.Empty
+	7,  // 33: simpoll.v1.AccountService.TestCarrierAccount:output_type -> simpoll.v1.TestCarrierAccountResponse
+	9,  // 34: simpoll.v1.AccountService.ListConnectors:output_type -> simpoll.v1.ListConnectorsResponse
+	10, // 35: simpoll.v1.AccountService.GetPollingCarrierParams:output_type -> simpoll.v1.PollingCarrierParams
+	12, // 36: simpoll.v1.AccountService.ListPollingCarrierParams:output_type -> simpoll.v1.ListPollingCarrierParamsResponse
+	10, // 37: simpoll.v1.AccountService.UpdatePollingCarrierParams:output_type -> simpoll.v1.PollingCarrierParams
+	14, // 38: simpoll.v1.AccountService.AcquirePermit:output_type -> simpoll.v1.Permit
+	23, // 39: simpoll.v1.AccountService.ReleasePermit:output_type -> google.protobuf.Empty
+	28, // [28:40] is the sub-list for method output_type
+	16, // [16:28] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_simpoll_v1_account_proto_init() }
@@ -1246,19 +1556,20 @@ func file_simpoll_v1_account_proto_init() {
 	}
 	file_simpoll_v1_types_proto_init()
 	file_simpoll_v1_account_proto_msgTypes[0].OneofWrappers = []any{}
-	file_simpoll_v1_account_proto_msgTypes[7].OneofWrappers = []any{}
+	file_simpoll_v1_account_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_simpoll_v1_account_proto_rawDesc), len(file_simpoll_v1_account_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   16,
+			NumEnums:      1,
+			NumMessages:   19,
 			NumExtensions: 0,
 			NumServices:   1,
 		},
 		GoTypes:           file_simpoll_v1_account_proto_goTypes,
 		DependencyIndexes: file_simpoll_v1_account_proto_depIdxs,
+		EnumInfos:         file_simpoll_v1_account_proto_enumTypes,
 		MessageInfos:      file_simpoll_v1_account_proto_msgTypes,
 	}.Build()
 	File_simpoll_v1_account_proto = out.File

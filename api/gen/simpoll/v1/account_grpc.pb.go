@@ -25,6 +25,7 @@ const (
 	AccountService_ListCarrierAccounts_FullMethodName        = "/simpoll.v1.AccountService/ListCarrierAccounts"
 	AccountService_UpdateCarrierAccount_FullMethodName       = "/simpoll.v1.AccountService/UpdateCarrierAccount"
 	AccountService_DeleteCarrierAccount_FullMethodName       = "/simpoll.v1.AccountService/DeleteCarrierAccount"
+	AccountService_TestCarrierAccount_FullMethodName         = "/simpoll.v1.AccountService/TestCarrierAccount"
 	AccountService_ListConnectors_FullMethodName             = "/simpoll.v1.AccountService/ListConnectors"
 	AccountService_GetPollingCarrierParams_FullMethodName    = "/simpoll.v1.AccountService/GetPollingCarrierParams"
 	AccountService_ListPollingCarrierParams_FullMethodName   = "/simpoll.v1.AccountService/ListPollingCarrierParams"
@@ -45,6 +46,9 @@ type AccountServiceClient interface {
 	// Changes the fields that are given. Set `paused` to pause or resume the account.
 	UpdateCarrierAccount(ctx context.Context, in *CarrierAccount, opts ...grpc.CallOption) (*CarrierAccount, error)
 	DeleteCarrierAccount(ctx context.Context, in *DeleteCarrierAccountRequest, opts ...grpc.CallOption) (*emptypb.Empty, error)
+	// Has an executor make one read of each kind, inside the account's limits. It works
+	// whatever the account's state, stores nothing, and changes no health.
+	TestCarrierAccount(ctx context.Context, in *TestCarrierAccountRequest, opts ...grpc.CallOption) (*TestCarrierAccountResponse, error)
 	ListConnectors(ctx context.Context, in *emptypb.Empty, opts ...grpc.CallOption) (*ListConnectorsResponse, error)
 	GetPollingCarrierParams(ctx context.Context, in *GetPollingCarrierParamsRequest, opts ...grpc.CallOption) (*PollingCarrierParams, error)
 	ListPollingCarrierParams(ctx context.Context, in *ListCarrierAccountsRequest, opts ...grpc.CallOption) (*ListPollingCarrierParamsResponse, error)
@@ -108,6 +112,16 @@ func (c *accountServiceClient) DeleteCarrierAccount(ctx context.Context, in *Del
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(emptypb.Empty)
 	err := c.cc.Invoke(ctx, AccountService_DeleteCarrierAccount_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *accountServiceClient) TestCarrierAccount(ctx context.Context, in *TestCarrierAccountRequest, opts ...grpc.CallOption) (*TestCarrierAccountResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TestCarrierAccountResponse)
+	err := c.cc.Invoke(ctx, AccountService_TestCarrierAccount_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -186,6 +200,9 @@ type AccountServiceServer interface {
 	// Changes the fields that are given. Set `paused` to pause or resume the account.
 	UpdateCarrierAccount(context.Context, *CarrierAccount) (*CarrierAccount, error)
 	DeleteCarrierAccount(context.Context, *DeleteCarrierAccountRequest) (*emptypb.Empty, error)
+	// Has an executor make one read of each kind, inside the account's limits. It works
+	// whatever the account's state, stores nothing, and changes no health.
+	TestCarrierAccount(context.Context, *TestCarrierAccountRequest) (*TestCarrierAccountResponse, error)
 	ListConnectors(context.Context, *emptypb.Empty) (*ListConnectorsResponse, error)
 	GetPollingCarrierParams(context.Context, *GetPollingCarrierParamsRequest) (*PollingCarrierParams, error)
 	ListPollingCarrierParams(context.Context, *ListCarrierAccountsRequest) (*ListPollingCarrierParamsResponse, error)
@@ -218,6 +235,9 @@ func (UnimplementedAccountServiceServer) UpdateCarrierAccount(context.Context, *
 }
 func (UnimplementedAccountServiceServer) DeleteCarrierAccount(context.Context, *DeleteCarrierAccountRequest) (*emptypb.Empty, error) {
 	return nil, status.Error(codes.Unimplemented, "method DeleteCarrierAccount not implemented")
+}
+func (UnimplementedAccountServiceServer) TestCarrierAccount(context.Context, *TestCarrierAccountRequest) (*TestCarrierAccountResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method TestCarrierAccount not implemented")
 }
 func (UnimplementedAccountServiceServer) ListConnectors(context.Context, *emptypb.Empty) (*ListConnectorsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListConnectors not implemented")
@@ -343,6 +363,24 @@ func _AccountService_DeleteCarrierAccount_Handler(srv interface{}, ctx context.C
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AccountServiceServer).DeleteCarrierAccount(ctx, req.(*DeleteCarrierAccountRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AccountService_TestCarrierAccount_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TestCarrierAccountRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AccountServiceServer).TestCarrierAccount(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AccountService_TestCarrierAccount_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AccountServiceServer).TestCarrierAccount(ctx, req.(*TestCarrierAccountRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -481,6 +519,10 @@ var AccountService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "DeleteCarrierAccount",
 			Handler:    _AccountService_DeleteCarrierAccount_Handler,
+		},
+		{
+			MethodName: "TestCarrierAccount",
+			Handler:    _AccountService_TestCarrierAccount_Handler,
 		},
 		{
 			MethodName: "ListConnectors",

@@ -425,6 +425,110 @@ func (x *JournalEntry) GetCards() []*JournalEntry_Card {
 	return nil
 }
 
+// A test of an account, on its way to an executor.
+type Trial struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The account as it is to be tried.
+	Access *AccountAccess `protobuf:"bytes,2,opt,name=access,proto3" json:"access,omitempty"`
+	Rules  *AccountRules  `protobuf:"bytes,3,opt,name=rules,proto3" json:"rules,omitempty"`
+	// A saved account's limits in force apply, and not those of rules.
+	Saved bool `protobuf:"varint,4,opt,name=saved,proto3" json:"saved,omitempty"`
+	// Whose access token to use.
+	TokenOwner    string  `protobuf:"bytes,5,opt,name=token_owner,json=tokenOwner,proto3" json:"token_owner,omitempty"`
+	Iccid         string  `protobuf:"bytes,6,opt,name=iccid,proto3" json:"iccid,omitempty"`
+	Msisdn        string  `protobuf:"bytes,7,opt,name=msisdn,proto3" json:"msisdn,omitempty"`
+	WaitSeconds   float64 `protobuf:"fixed64,8,opt,name=wait_seconds,json=waitSeconds,proto3" json:"wait_seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Trial) Reset() {
+	*x = Trial{}
+	mi := &file_simpoll_v1_internal_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Trial) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Trial) ProtoMessage() {}
+
+func (x *Trial) ProtoReflect() protoreflect.Message {
+	mi := &file_simpoll_v1_internal_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Trial.ProtoReflect.Descriptor instead.
+func (*Trial) Descriptor() ([]byte, []int) {
+	return file_simpoll_v1_internal_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Trial) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Trial) GetAccess() *AccountAccess {
+	if x != nil {
+		return x.Access
+	}
+	return nil
+}
+
+func (x *Trial) GetRules() *AccountRules {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Trial) GetSaved() bool {
+	if x != nil {
+		return x.Saved
+	}
+	return false
+}
+
+func (x *Trial) GetTokenOwner() string {
+	if x != nil {
+		return x.TokenOwner
+	}
+	return ""
+}
+
+func (x *Trial) GetIccid() string {
+	if x != nil {
+		return x.Iccid
+	}
+	return ""
+}
+
+func (x *Trial) GetMsisdn() string {
+	if x != nil {
+		return x.Msisdn
+	}
+	return ""
+}
+
+func (x *Trial) GetWaitSeconds() float64 {
+	if x != nil {
+		return x.WaitSeconds
+	}
+	return 0
+}
+
 type AccountRules_Read struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Check         CheckType              `protobuf:"varint,1,opt,name=check,proto3,enum=simpoll.v1.CheckType" json:"check,omitempty"`
@@ -436,7 +540,7 @@ type AccountRules_Read struct {
 
 func (x *AccountRules_Read) Reset() {
 	*x = AccountRules_Read{}
-	mi := &file_simpoll_v1_internal_proto_msgTypes[7]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -448,7 +552,7 @@ func (x *AccountRules_Read) String() string {
 func (*AccountRules_Read) ProtoMessage() {}
 
 func (x *AccountRules_Read) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_internal_proto_msgTypes[7]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -496,7 +600,7 @@ type JournalEntry_Card struct {
 
 func (x *JournalEntry_Card) Reset() {
 	*x = JournalEntry_Card{}
-	mi := &file_simpoll_v1_internal_proto_msgTypes[9]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -508,7 +612,7 @@ func (x *JournalEntry_Card) String() string {
 func (*JournalEntry_Card) ProtoMessage() {}
 
 func (x *JournalEntry_Card) ProtoReflect() protoreflect.Message {
-	mi := &file_simpoll_v1_internal_proto_msgTypes[9]
+	mi := &file_simpoll_v1_internal_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -586,7 +690,17 @@ const file_simpoll_v1_internal_proto_rawDesc = "" +
 	"\x05cards\x18\x01 \x03(\v2\x1d.simpoll.v1.JournalEntry.CardR\x05cards\x1a2\n" +
 	"\x04Card\x12\x14\n" +
 	"\x05iccid\x18\x01 \x01(\tR\x05iccid\x12\x14\n" +
-	"\x05state\x18\x02 \x01(\fR\x05state2^\n" +
+	"\x05state\x18\x02 \x01(\fR\x05state\"\x82\x02\n" +
+	"\x05Trial\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x121\n" +
+	"\x06access\x18\x02 \x01(\v2\x19.simpoll.v1.AccountAccessR\x06access\x12.\n" +
+	"\x05rules\x18\x03 \x01(\v2\x18.simpoll.v1.AccountRulesR\x05rules\x12\x14\n" +
+	"\x05saved\x18\x04 \x01(\bR\x05saved\x12\x1f\n" +
+	"\vtoken_owner\x18\x05 \x01(\tR\n" +
+	"tokenOwner\x12\x14\n" +
+	"\x05iccid\x18\x06 \x01(\tR\x05iccid\x12\x16\n" +
+	"\x06msisdn\x18\a \x01(\tR\x06msisdn\x12!\n" +
+	"\fwait_seconds\x18\b \x01(\x01R\vwaitSeconds2^\n" +
 	"\x0fInternalService\x12K\n" +
 	"\vWatchConfig\x12\x1e.simpoll.v1.WatchConfigRequest\x1a\x1a.simpoll.v1.ConfigSnapshot0\x01B9Z7github.com/simpoll/simpoll/api/gen/simpoll/v1;simpollv1b\x06proto3"
 
@@ -602,7 +716,7 @@ func file_simpoll_v1_internal_proto_rawDescGZIP() []byte {
 	return file_simpoll_v1_internal_proto_rawDescData
 }
 
-var file_simpoll_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_simpoll_v1_internal_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
 var file_simpoll_v1_internal_proto_goTypes = []any{
 	(*WatchConfigRequest)(nil),    // 0: simpoll.v1.WatchConfigRequest
 	(*ConfigSnapshot)(nil),        // 1: simpoll.v1.ConfigSnapshot
@@ -610,36 +724,39 @@ var file_simpoll_v1_internal_proto_goTypes = []any{
 	(*AccountRules)(nil),          // 3: simpoll.v1.AccountRules
 	(*Dispatch)(nil),              // 4: simpoll.v1.Dispatch
 	(*JournalEntry)(nil),          // 5: simpoll.v1.JournalEntry
-	nil,                           // 6: simpoll.v1.AccountAccess.CredentialsEntry
-	(*AccountRules_Read)(nil),     // 7: simpoll.v1.AccountRules.Read
-	nil,                           // 8: simpoll.v1.AccountRules.SettingsEntry
-	(*JournalEntry_Card)(nil),     // 9: simpoll.v1.JournalEntry.Card
-	(*CarrierAccount)(nil),        // 10: simpoll.v1.CarrierAccount
-	(*PollingCarrierParams)(nil),  // 11: simpoll.v1.PollingCarrierParams
-	(*PollingConfig)(nil),         // 12: simpoll.v1.PollingConfig
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(CheckType)(0),                // 14: simpoll.v1.CheckType
+	(*Trial)(nil),                 // 6: simpoll.v1.Trial
+	nil,                           // 7: simpoll.v1.AccountAccess.CredentialsEntry
+	(*AccountRules_Read)(nil),     // 8: simpoll.v1.AccountRules.Read
+	nil,                           // 9: simpoll.v1.AccountRules.SettingsEntry
+	(*JournalEntry_Card)(nil),     // 10: simpoll.v1.JournalEntry.Card
+	(*CarrierAccount)(nil),        // 11: simpoll.v1.CarrierAccount
+	(*PollingCarrierParams)(nil),  // 12: simpoll.v1.PollingCarrierParams
+	(*PollingConfig)(nil),         // 13: simpoll.v1.PollingConfig
+	(*timestamppb.Timestamp)(nil), // 14: google.protobuf.Timestamp
+	(CheckType)(0),                // 15: simpoll.v1.CheckType
 }
 var file_simpoll_v1_internal_proto_depIdxs = []int32{
 	2,  // 0: simpoll.v1.ConfigSnapshot.accounts:type_name -> simpoll.v1.AccountAccess
-	6,  // 1: simpoll.v1.AccountAccess.credentials:type_name -> simpoll.v1.AccountAccess.CredentialsEntry
-	10, // 2: simpoll.v1.AccountRules.account:type_name -> simpoll.v1.CarrierAccount
-	11, // 3: simpoll.v1.AccountRules.params:type_name -> simpoll.v1.PollingCarrierParams
-	12, // 4: simpoll.v1.AccountRules.configs:type_name -> simpoll.v1.PollingConfig
-	8,  // 5: simpoll.v1.AccountRules.settings:type_name -> simpoll.v1.AccountRules.SettingsEntry
-	13, // 6: simpoll.v1.AccountRules.mode_changed_at:type_name -> google.protobuf.Timestamp
-	7,  // 7: simpoll.v1.AccountRules.reads:type_name -> simpoll.v1.AccountRules.Read
-	14, // 8: simpoll.v1.AccountRules.after_command_checks:type_name -> simpoll.v1.CheckType
-	9,  // 9: simpoll.v1.JournalEntry.cards:type_name -> simpoll.v1.JournalEntry.Card
-	14, // 10: simpoll.v1.AccountRules.Read.check:type_name -> simpoll.v1.CheckType
-	14, // 11: simpoll.v1.AccountRules.Read.settles:type_name -> simpoll.v1.CheckType
-	0,  // 12: simpoll.v1.InternalService.WatchConfig:input_type -> simpoll.v1.WatchConfigRequest
-	1,  // 13: simpoll.v1.InternalService.WatchConfig:output_type -> simpoll.v1.ConfigSnapshot
-	13, // [13:14] is the sub-list for method output_type
-	12, // [12:13] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	7,  // 1: simpoll.v1.AccountAccess.credentials:type_name -> simpoll.v1.AccountAccess.CredentialsEntry
+	11, // 2: simpoll.v1.AccountRules.account:type_name -> simpoll.v1.CarrierAccount
+	12, // 3: simpoll.v1.AccountRules.params:type_name -> simpoll.v1.PollingCarrierParams
+	13, // 4: simpoll.v1.AccountRules.configs:type_name -> simpoll.v1.PollingConfig
+	9,  // 5: simpoll.v1.AccountRules.settings:type_name -> simpoll.v1.AccountRules.SettingsEntry
+	14, // 6: simpoll.v1.AccountRules.mode_changed_at:type_name -> google.protobuf.Timestamp
+	8,  // 7: simpoll.v1.AccountRules.reads:type_name -> simpoll.v1.AccountRules.Read
+	15, // 8: simpoll.v1.AccountRules.after_command_checks:type_name -> simpoll.v1.CheckType
+	10, // 9: simpoll.v1.JournalEntry.cards:type_name -> simpoll.v1.JournalEntry.Card
+	2,  // 10: simpoll.v1.Trial.access:type_name -> simpoll.v1.AccountAccess
+	3,  // 11: simpoll.v1.Trial.rules:type_name -> simpoll.v1.AccountRules
+	15, // 12: simpoll.v1.AccountRules.Read.check:type_name -> simpoll.v1.CheckType
+	15, // 13: simpoll.v1.AccountRules.Read.settles:type_name -> simpoll.v1.CheckType
+	0,  // 14: simpoll.v1.InternalService.WatchConfig:input_type -> simpoll.v1.WatchConfigRequest
+	1,  // 15: simpoll.v1.InternalService.WatchConfig:output_type -> simpoll.v1.ConfigSnapshot
+	15, // [15:16] is the sub-list for method output_type
+	14, // [14:15] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_simpoll_v1_internal_proto_init() }
@@ -656,7 +773,7 @@ func file_simpoll_v1_internal_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_simpoll_v1_internal_proto_rawDesc), len(file_simpoll_v1_internal_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   11,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -12,6 +12,7 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
+	"github.com/simpoll/simpoll/libs/trial"
 	"github.com/simpoll/simpoll/services/control/internal/catalog"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
@@ -33,6 +34,7 @@ type API struct {
 	Jobs      *jobs.Jobs
 	Importer  *imports.Importer
 	Webhooks  *webhooks.Webhooks
+	Trials    *trial.Mailbox
 	// Serving ends when control starts to shut down, and with it the streams.
 	Serving context.Context
 }
@@ -44,7 +46,9 @@ func (a *API) Register(s grpc.ServiceRegistrar) {
 	pb.RegisterCardServiceServer(s, a)
 	pb.RegisterCheckServiceServer(s, a)
 	pb.RegisterCommandServiceServer(s, a)
+	pb.RegisterDoctorServiceServer(s, a)
 	pb.RegisterEventServiceServer(s, a)
+	pb.RegisterHistoryServiceServer(s, a)
 	pb.RegisterInternalServiceServer(s, a)
 	pb.RegisterJobServiceServer(s, a)
 	pb.RegisterPollingConfigServiceServer(s, a)

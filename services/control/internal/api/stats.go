@@ -19,6 +19,11 @@ import (
 	"github.com/simpoll/simpoll/services/control/internal/schedule"
 )
 
+// AllStats are the stats of every account.
+func (a *API) AllStats(ctx context.Context) (*pb.PollingStats, error) {
+	return a.GetPollingStats(ctx, &pb.GetPollingStatsRequest{})
+}
+
 func (a *API) GetPollingStats(ctx context.Context, request *pb.GetPollingStatsRequest) (*pb.PollingStats, error) {
 	snapshot, err := a.Catalog.Fresh(ctx)
 	if err != nil {
