@@ -12,6 +12,7 @@ import (
 	"github.com/simpoll/simpoll/libs/carrier/builtin"
 	"github.com/simpoll/simpoll/libs/keyspace"
 	"github.com/simpoll/simpoll/libs/transport"
+	"github.com/simpoll/simpoll/libs/trial"
 	"github.com/simpoll/simpoll/libs/worker"
 	"github.com/simpoll/simpoll/services/executor/internal/runner"
 )
@@ -44,6 +45,8 @@ func Run(ctx context.Context, config Config) error {
 		w.Every(ctx, "heartbeat", 500*time.Millisecond, func(ctx context.Context) error {
 			return keyspace.Executors.Beat(ctx, w.Redis, w.ID)
 		})
+		trials := trial.NewMailbox(w.Redis, config.ServiceToken)
+		w.Every(ctx, "taking tests of accounts", 200*time.Millisecond, func(ctx context.Context) error { return trials.Serve(ctx, w.Service, shared.Try) })
 		w.Go(ctx, "leaving", func(ctx context.Context) { leave(ctx, w) })
 	})
 	w.Follow(ctx, &pb.WatchConfigRequest{WithCredentials: true}, announce, func(ctx context.Context, account *worker.Account) {

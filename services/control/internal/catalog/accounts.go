@@ -14,6 +14,7 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/carrier"
+	"github.com/simpoll/simpoll/libs/netguard"
 	"github.com/simpoll/simpoll/libs/policy"
 	"github.com/simpoll/simpoll/services/control/internal/db"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
@@ -59,7 +60,7 @@ func (c *Catalog) Draft(existing *Account, given *pb.CarrierAccount) (*pb.Carrie
 		}
 		account = Patched(Defaults(spec), given)
 		account.CreatedAt = timestamppb.Now()
-		return account, validate(account, spec)
+		return account, c.validate(account, spec)
 	}
 	if given.Connector != nil && given.GetConnector() != existing.Spec.Name {
 		return nil, fault.Invalid("connector", "cannot be changed: create another account, and move the cards")
@@ -73,10 +74,10 @@ func (c *Catalog) Draft(existing *Account, given *pb.CarrierAccount) (*pb.Carrie
 		return nil, fault.Invalid("credentials", "must be given again with a new base_url")
 	}
 	maps.Copy(account.Credentials, given.GetCredentials())
-	return account, validate(account, existing.Spec)
+	return account, c.validate(account, existing.Spec)
 }
 
-func validate(account *pb.CarrierAccount, spec carrier.Spec) error {
+func (c *Catalog) validate(account *pb.CarrierAccount, spec carrier.Spec) error {
 	if account.Qps == nil {
 		return fault.Invalid("qps", "is needed: the %s connector knows no limit of its carrier", spec.Name)
 	}
@@ -87,7 +88,11 @@ func validate(account *pb.CarrierAccount, spec carrier.Spec) error {
 	if u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		return fault.Invalid("base_url", "must have no user, query or fragment: secrets go in credentials")
 	}
-	if _, err := policy.NewCalendar(account); err != nil {
+	if err := netguard.CheckHost(u.Hostname()); err != nil {
+		return fault.Invalid("base_url", "%v", err)
+	}
+	calendar, err := policy.NewCalendar(account)
+	if err != nil {
 		field, cause, _ := strings.Cut(err.Error(), ": ")
 		return fault.Invalid(field, "%s", cause)
 	}
@@ -101,7 +106,16 @@ func validate(account *pb.CarrierAccount, spec carrier.Spec) error {
 	if int(account.GetBatchSize()) > most {
 		return fault.Invalid("batch_size", "the %s connector's calls take at most %d", spec.Name, most)
 	}
-	return validateCredentials(account.GetCredentials(), spec)
+	if err := validateCredentials(account.GetCredentials(), spec); err != nil {
+		return err
+	}
+	// Opening makes no call, so the connector is lent nothing that could make one.
+	if _, err := c.connectors[spec.Name].Open(carrier.Account{
+		ID: account.GetId(), BaseURL: account.GetBaseUrl(), Credentials: account.GetCredentials(), CycleStart: calendar.CycleStart,
+	}, carrier.Env{}); err != nil {
+		return fault.Invalid("", "the %s connector refuses the account: %v", spec.Name, err)
+	}
+	return nil
 }
 
 func validateCredentials(credentials map[string]string, spec carrier.Spec) error {

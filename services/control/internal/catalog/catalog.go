@@ -34,15 +34,17 @@ type Catalog struct {
 	Changed daemon.Broadcast
 
 	pool              *pgxpool.Pool
+	connectors        map[string]carrier.Connector
 	current           atomic.Pointer[Snapshot]
 	loading, changing sync.Mutex
 }
 
 // New makes a Catalog that is empty until Fresh is first called.
 func New(pool *pgxpool.Pool, sealer *Sealer, connectors []carrier.Connector) *Catalog {
-	c := &Catalog{pool: pool, Sealer: sealer}
+	c := &Catalog{pool: pool, Sealer: sealer, connectors: map[string]carrier.Connector{}}
 	for _, connector := range connectors {
 		c.Specs = append(c.Specs, connector.Spec())
+		c.connectors[connector.Spec().Name] = connector
 	}
 	c.current.Store(&Snapshot{})
 	return c

@@ -15,6 +15,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/queue"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 )
@@ -50,7 +51,8 @@ func (s *Server) intercept(ctx context.Context, method string, handle func() err
 	if err := s.authorize(ctx, method); err != nil {
 		return err
 	}
-	if !s.open.Load() {
+	// The doctor is there to say why control is not ready.
+	if !s.open.Load() && method != pb.DoctorService_Diagnose_FullMethodName {
 		return errStarting
 	}
 	return s.translate(ctx, method, handle())

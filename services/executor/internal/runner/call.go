@@ -9,6 +9,7 @@ import (
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/carrier"
 	"github.com/simpoll/simpoll/libs/daemon"
+	"github.com/simpoll/simpoll/libs/limiter"
 	"github.com/simpoll/simpoll/libs/tokenstore"
 )
 
@@ -124,7 +125,9 @@ func (c *call) takePermit(ctx context.Context) error {
 		return err
 	}
 	r.meters.permitWait.Observe(time.Since(began).Seconds())
-	r.limiter.CountCall(g.Lane, !g.called.Swap(true))
+	if g.Rank != limiter.External { // A test of the account belongs to no lane.
+		r.limiter.CountCall(g.Lane, !g.called.Swap(true))
+	}
 	if c.requests++; c.requests == 1 {
 		c.startedAt = g.now()
 	}

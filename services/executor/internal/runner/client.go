@@ -9,7 +9,10 @@ import (
 	"sync"
 	"time"
 
+	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/carrier"
+	"github.com/simpoll/simpoll/libs/netguard"
+	"github.com/simpoll/simpoll/libs/policy"
 	"github.com/simpoll/simpoll/libs/tokenstore"
 )
 
@@ -29,17 +32,27 @@ func (r *Runner) currentClient() (*client, error) {
 	if c := r.client.Load(); c != nil && c.version == access.GetCredentialsVersion() {
 		return c, nil
 	}
+	opened, err := r.open(access, access.GetId(), r.queue.Rules)
+	if err != nil {
+		return nil, err
+	}
+	c := &client{opened, access.GetCredentialsVersion()}
+	r.client.Store(c)
+	return c, nil
+}
+
+func (r *Runner) open(access *pb.AccountAccess, tokenOwner string, rules func() *policy.Rules) (carrier.Client, error) {
 	connector, ok := r.connectors[access.GetConnector()]
 	if !ok {
 		return nil, fmt.Errorf("this executor has no connector %q", access.GetConnector())
 	}
-	tokens, err := tokenstore.New(r.service.Redis, access.GetId(), access.GetCredentials())
+	tokens, err := tokenstore.New(r.service.Redis, tokenOwner, access.GetCredentials())
 	if err != nil {
 		return nil, err
 	}
-	opened, err := connector.Open(carrier.Account{
+	return connector.Open(carrier.Account{
 		ID: access.GetId(), BaseURL: access.GetBaseUrl(), Credentials: access.GetCredentials(),
-		CycleStart: func(t time.Time) time.Time { return r.queue.Rules().CycleStart(t) },
+		CycleStart: func(t time.Time) time.Time { return rules().CycleStart(t) },
 	}, carrier.Env{
 		HTTP: &http.Client{
 			Transport:     pacedTransport{r.transport},
@@ -47,12 +60,6 @@ func (r *Runner) currentClient() (*client, error) {
 		},
 		Call: underPermit, Tokens: tokens,
 	})
-	if err != nil {
-		return nil, err
-	}
-	c := &client{opened, access.GetCredentialsVersion()}
-	r.client.Store(c)
-	return c, nil
 }
 
 func newTransport() *http.Transport {
@@ -62,7 +69,7 @@ func newTransport() *http.Transport {
 	return &http.Transport{
 		Protocols:              protocols,
 		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            (&net.Dialer{Timeout: time.Minute}).DialContext,
+		DialContext:            (&net.Dialer{Timeout: time.Minute, Control: netguard.Control}).DialContext,
 		TLSHandshakeTimeout:    time.Minute,
 		MaxIdleConnsPerHost:    1 << 14,
 		IdleConnTimeout:        30 * time.Second,
