@@ -35,6 +35,7 @@ func convert() error {
 	if err != nil {
 		return err
 	}
+	addFileCalls(doc)
 	doc.Info = &openapi3.Info{Title: "simpoll", Version: "v1"}
 	doc.Components.SecuritySchemes = openapi3.SecuritySchemes{
 		"token": {Value: openapi3.NewSecurityScheme().WithType("http").WithScheme("bearer")},
