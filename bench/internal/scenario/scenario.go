@@ -1,0 +1,84 @@
+// Package scenario is what the benchmark measures, and the targets that it holds simpoll to.
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/simpoll/simpoll/bench/internal/lab"
+	"github.com/simpoll/simpoll/bench/internal/report"
+)
+
+// Options size a run.
+type Options struct {
+	Cards int
+	// SmallCards is the fleet that wide compares with.
+	SmallCards int
+	// A rate is the median of Repeats windows, after a warm-up.
+	Window, Warmup time.Duration
+	Repeats        int
+	// Seeds is how many fleets of each shape overage replays, from FirstSeed on.
+	Seeds, FirstSeed int
+	// Profiles is the folder for profiles of simpoll's services. Empty takes none.
+	Profiles string
+}
+
+// Scenario can run alone.
+type Scenario struct {
+	Name, About string
+	// ByName keeps it out of the default run.
+	ByName bool
+	// cards replaces Options.Cards.
+	cards int
+	run   func(context.Context, *run) error
+}
+
+// All lists the scenarios in the order of a run.
+var All = []Scenario{
+	{Name: "ceiling", About: "checks a second with an in-process carrier", run: ceiling},
+	{Name: "scale", About: "the ceiling and memory at -cards, against a tenth of them", run: scale(10)},
+	{Name: "scale-10m", About: "scale at 10M cards against 100,000", ByName: true, cards: 10_000_000, run: scale(100)},
+}
+
+type run struct {
+	Options
+	*report.Section
+	lab   *lab.Lab
+	peers []Peer
+}
+
+// Run runs the scenario. If it fails, the section says why and keeps what was measured.
+func (s Scenario) Run(ctx context.Context, l *lab.Lab, peers []Peer, options Options) *report.Section {
+	ctx, endProcesses := context.WithCancel(ctx)
+	defer endProcesses()
+	if s.cards > 0 {
+		options.Cards = s.cards
+	}
+	r, began := &run{options, &report.Section{Name: s.Name, Title: s.About}, l, peers}, time.Now()
+	if err := s.run(ctx, r); err != nil {
+		r.Error = err.Error()
+	}
+	r.Seconds = time.Since(began).Seconds()
+	return r.Section
+}
+
+func (r *run) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}
+
+// install starts simpoll with some groups of accounts. Close it before the next system runs.
+func (r *run) install(ctx context.Context, groups ...lab.Group) (*lab.Simpoll, error) {
+	s, err := r.lab.Install(ctx)
+	for _, group := range groups {
+		if err == nil {
+			err = s.Add(ctx, group)
+		}
+	}
+	return s, err
+}
+
+// span is all the windows together.
+func (r *run) span() time.Duration { return r.Window * time.Duration(r.Repeats) }
+
+func count(n int) string { return report.Number(float64(n)) }
