@@ -1,0 +1,130 @@
+// Package robustness runs the built programs under seeded traffic and faults,
+// and then checks what was seen from outside against the promises.
+//
+// A seed fixes the faults, their order and what each user tries. It does not
+// fix the machine's timing, so a rare breach may need several runs.
+package robustness
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/simpoll/simpoll/test/rig"
+)
+
+var seed = flag.Uint64("seed", 0, "the seed of the faults and the traffic; by default 1, or a new one for each soak")
+
+type checker func(*history) []breach
+
+var checkers = map[string]checker{
+	"P1": noCardIsLost, "P2": oneCardOneTask, "P3": theLimitHolds, "P4": accountsAreIsolated, "P5": requestsAreAnswered,
+	"P6": commandsAreKept, "P7": valuesMoveForward, "P8": noSilentStall, "load": enoughLoad,
+}
+
+const calmSpell = 5 * time.Second
+
+func TestPromisesSurviveEveryKindOfFault(t *testing.T) {
+	r := startRun(t, max(*seed, 1))
+	r.round(r.faults(r.random))
+}
+
+// A run is a site under load.
+type run struct {
+	*site
+	seed   uint64
+	random *rand.Rand
+}
+
+func startRun(t *testing.T, seed uint64) *run {
+	t.Logf("seed %d", seed)
+	r := &run{startSite(t), seed, rand.New(rand.NewPCG(seed, 0))}
+	r.every(500*time.Millisecond, r.random, func(context.Context, *rand.Rand, *rig.Client) { r.useData() })
+	r.every(250*time.Millisecond, r.random, r.watchStats)
+	return r
+}
+
+// round inflicts each group of faults in turn, lets the site recover, and checks the history so far.
+func (r *run) round(groups ...[]fault) *history {
+	this := round{Began: time.Now()}
+	stopRequests := r.every(150*time.Millisecond, r.random, r.request)
+	writers := []func(){
+		r.every(200*time.Millisecond, r.random, r.command),
+		r.every(200*time.Millisecond, r.random, r.edit),
+		r.every(500*time.Millisecond, r.random, r.misbehave),
+	}
+	for _, faults := range groups {
+		r.inflict(r.random, faults)
+	}
+	r.AwaitReady()
+	for _, stop := range writers {
+		stop()
+	}
+	r.carrier.ClearFaults()
+	this.Healed = time.Now()
+	this.Calm = span{this.Healed, this.Healed}
+
+	r.await(&this, noCardIsLost, busyIsCalled)
+	this.Calm.From = time.Now()
+	time.Sleep(calmSpell)
+	this.Calm.To = time.Now()
+	stopRequests()
+	r.await(&this, requestsAreAnswered, commandsHaveEnded)
+
+	r.record(func(h *history) { h.Rounds = append(h.Rounds, this) })
+	h := r.snapshot()
+	h.Events = r.Events()
+	r.judge(h)
+	return h
+}
+
+// await takes the round's census until some checkers pass. If they never do, the judgement will say why.
+func (r *run) await(this *round, goals ...checker) {
+	for deadline := time.Now().Add(rig.Patience); ; time.Sleep(300 * time.Millisecond) {
+		var err error
+		this.Census, err = r.takeCensus()
+		h := r.snapshot()
+		h.Rounds = append(h.Rounds, *this)
+		if err == nil && !slices.ContainsFunc(goals, func(goal checker) bool { return len(goal(h)) > 0 }) {
+			return
+		}
+		if time.Now().After(deadline) {
+			require.NoError(r.t, err, "seed %d", r.seed)
+			return
+		}
+	}
+}
+
+func busyIsCalled(h *history) []breach {
+	if healed := h.Rounds[len(h.Rounds)-1].Healed; len(gaps(h.Arrivals[busy], span{healed, h.Carrier.To})) < 2*qps {
+		return []breach{{What: "the busy account has yet to recover"}}
+	}
+	return nil
+}
+
+func commandsHaveEnded(h *history) (open []breach) {
+	for _, c := range h.Rounds[len(h.Rounds)-1].Census.Commands {
+		if c.GetFinishedAt() == nil {
+			open = append(open, breach{ICCID: c.GetIccid()})
+		}
+	}
+	return open
+}
+
+func (r *run) judge(h *history) {
+	for promise, check := range checkers {
+		if breaches := check(h); len(breaches) > 0 {
+			first := slices.MinFunc(breaches, func(a, b breach) int { return a.At.Compare(b.At) })
+			r.t.Errorf("%s is broken %d times with -seed %d. First, for card %q: %s\n%s", promise, len(breaches), r.seed, first.ICCID, first.What, h.timeline(first))
+		}
+	}
+	r.t.Logf("round %d: %d faults, %d API calls, %d carrier calls, %d events", len(h.Rounds), len(h.Faults), len(h.Ops), len(h.Carrier.Calls), len(h.Events))
+	if r.t.Failed() {
+		r.t.FailNow()
+	}
+}
