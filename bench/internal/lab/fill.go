@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/bench/internal/fleet"
@@ -113,4 +114,32 @@ func (s *Simpoll) fill(ctx context.Context, tx pgx.Tx, g Group) error {
 	_, err := tx.Exec(ctx, `UPDATE tb_account_feed f
 		SET revision = coalesce((SELECT max(revision) FROM tb_iot_card WHERE account = f.account), 0) WHERE account = ANY($1)`, ids)
 	return err
+}
+
+// FillHistory gives every fifth card an open alert, and every card two events. There must be just one group.
+func (s *Simpoll) FillHistory(ctx context.Context) error {
+	if _, err := s.lab.DB.Exec(ctx, `INSERT INTO tb_polling_failure_alert (kind, account, iccid, "check", state, consecutive_failures, last_error, note, opened_at)
+		SELECT $1, account, iccid, $2, $3, 5, 'E' || revision % 7 || ': the carrier does not know the card', '', now()
+		FROM tb_iot_card WHERE revision % 5 = 0`,
+		pb.AlertKind_ALERT_KIND_CARD.String(), pb.CheckType_CHECK_TYPE_CARDDATA.String(), pb.AlertState_ALERT_STATE_OPEN.String()); err != nil {
+		return err
+	}
+	body, err := proto.Marshal(&pb.Event{
+		OccurredAt: timestamppb.Now(), Old: &pb.CardValues{UsedBytes: new(int64(100 << 20))}, New: &pb.CardValues{UsedBytes: new(int64(101 << 20))},
+	})
+	if err != nil {
+		return err
+	}
+	_, err = s.lab.DB.Exec(ctx, `WITH head AS (UPDATE tb_event_head SET last_id = last_id + 2 * $1::bigint RETURNING last_id - 2 * $1::bigint AS id)
+		INSERT INTO tb_event SELECT head.id + round * $1::bigint + revision, $2, account, iccid, $3
+		FROM head, generate_series(0, 1) AS round, tb_iot_card`, s.cards, int16(pb.EventType_EVENT_TYPE_USAGE_CHANGED), body)
+	return err
+}
+
+// AwaitPurged waits until nothing is left of a deleted account.
+func (s *Simpoll) AwaitPurged(ctx context.Context, account string) error {
+	return Await(ctx, account+" to be purged", Patience, func() (gone bool, err error) {
+		err = s.lab.DB.QueryRow(ctx, "SELECT NOT EXISTS (SELECT FROM tb_carrier_account WHERE id = $1)", account).Scan(&gone)
+		return gone, err
+	})
 }

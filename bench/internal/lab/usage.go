@@ -37,3 +37,12 @@ func (p *Process) Resident() (int, error) {
 	stat, err := process.Stat()
 	return stat.ResidentMemory(), err
 }
+
+// Since is the CPU seconds used after an earlier reading, over a divisor.
+func (pids Pids) Since(before map[string]float64, divisor float64) map[string]float64 {
+	used := pids.CPU()
+	for process := range used {
+		used[process] = (used[process] - before[process]) / divisor
+	}
+	return used
+}

@@ -25,6 +25,9 @@ const OrderVariable = "BENCH_ORDER"
 // Interval is how soon a card is due again.
 const Interval = time.Second
 
+// RequestGap is the mean time between requests.
+const RequestGap = 20 * time.Millisecond
+
 // Step is what a child process does.
 type Step string
 
@@ -45,7 +48,12 @@ type Tuning struct {
 	Pause time.Duration
 }
 
-func (t Tuning) String() string { return fmt.Sprintf("%d workers, %s pause", t.Workers, t.Pause) }
+func (t Tuning) String() string {
+	if t.Pause == 0 {
+		return fmt.Sprintf("%d workers", t.Workers)
+	}
+	return fmt.Sprintf("%d workers and a pause of %s", t.Workers, t.Pause)
+}
 
 // Order is all that a child process is told.
 type Order struct {
@@ -92,7 +100,7 @@ func obey(ctx context.Context, open func(context.Context, Order) (Queue, error))
 	case Load:
 		return queue.Load(ctx, order.Cards)
 	case Request:
-		asked, err := RequestEach(ctx, order.Cards, 20*time.Millisecond, queue.Request)
+		asked, err := RequestEach(ctx, order.Cards, RequestGap, queue.Request)
 		if err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ func Asynq(ctx context.Context, l *lab.Lab) (Peer, error) {
 	const pause = 10 * time.Millisecond
 	program, err := l.BuildAsynq(ctx)
 	return Peer{asynq, program, []peer.Tuning{
-		{Workers: 10, Pause: pause}, {Workers: 50, Pause: pause}, {Workers: 200, Pause: pause},
+		{Workers: 50, Pause: pause}, {Workers: 200, Pause: pause}, {Workers: 1000, Pause: pause},
 	}, peer.Tuning{Workers: 10, Pause: pause}}, err
 }
 

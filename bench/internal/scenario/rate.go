@@ -51,10 +51,7 @@ func (o Options) rate(ctx context.Context, name string, done counter, pids lab.P
 		m.Samples = append(m.Samples, float64(last-before)/lastAt.Sub(beforeAt).Seconds())
 	}
 	if last > first {
-		m.CPU = pids.CPU()
-		for process := range m.CPU {
-			m.CPU[process] = (m.CPU[process] - cpuBefore[process]) * 1e6 / float64(last-first)
-		}
+		m.CPU = pids.Since(cpuBefore, float64(last-first)/1e6)
 	}
 	return m, err
 }
