@@ -12,7 +12,9 @@ export RAPID_NOFAILFILE := true
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
 
-build: bin/nsqd bin/nsqlookupd ## Build the CLI, the three services and NSQ into bin/
+include console/console.mk
+
+build: console bin/nsqd bin/nsqlookupd ## Build the CLI, the three services and NSQ into bin/
 	go build -o bin/ ./cmd/...
 
 demo: servers build ## Poll a simulated fleet, with its data in .demo/
@@ -23,6 +25,7 @@ demo: servers build ## Poll a simulated fleet, with its data in .demo/
 test: servers build ## Run the unit tests, then the end-to-end tests
 	go test -race ./...
 	go test -C test -p 1 -count 1 -timeout 30m ./...
+	$(MAKE) --no-print-directory console-test
 
 soak: servers build ## Run the long fault-injection test
 	go test ./test/robustness -run TestSoak -soak -timeout 0 -v
@@ -30,7 +33,7 @@ soak: servers build ## Run the long fault-injection test
 bench: servers build ## Run the benchmark; pass flags in ARGS
 	go run ./bench $(ARGS)
 
-lint: $(LINT) $(BUF) api/imports ## Check the Go code and the protos
+lint: $(LINT) $(BUF) api/imports console-lint ## Check the Go code, the protos and the console
 	$(LINT) run $$(go list -m -f '{{.Dir}}/...')
 	go vet work
 	$(BUF) lint

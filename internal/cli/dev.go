@@ -82,6 +82,10 @@ func (a *app) showNextSteps(access dev.Access) {
 		path = "/v1/iot-cards/" + demo.ICCID
 	}
 	a.say("")
+	if access.SignIn != "" {
+		a.say("Open the console: %s", access.SignIn)
+		a.say("")
+	}
 	a.say("In another terminal:")
 	a.say("")
 	a.say("  export SIMPOLL_CONTROL=%s", shellWord(access.Control))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"time"
 
@@ -43,6 +44,8 @@ type Access struct {
 	// TokenFile holds the admin token.
 	TokenFile string `json:"token_file"`
 	Demo      *Demo  `json:"demo,omitempty"`
+	// SignIn opens the console as the admin. It holds the token, so only a run with Demo has one.
+	SignIn string `json:"sign_in,omitempty"`
 }
 
 // Run starts everything, calls ready, and goes on until ctx ends or a part does.
@@ -128,6 +131,9 @@ func (s *stack) start(ctx context.Context) (access Access, err error) {
 	// The demo's accounts must have their new addresses before any call is made.
 	if access.Demo, err = s.startDemo(ctx, conn); err != nil {
 		return access, fmt.Errorf("demo: %w", err)
+	}
+	if s.Demo {
+		access.SignIn = access.URL + "/#token=" + url.QueryEscape(c.AdminToken)
 	}
 	s.startService("executor", func(ctx context.Context) error { return executor.Run(ctx, e) })
 	s.startService("dispatcher", func(ctx context.Context) error { return dispatcher.Run(ctx, d) })

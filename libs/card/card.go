@@ -13,7 +13,9 @@ type Card struct {
 	// RefusedAt is when a call for the card last met refused credentials.
 	RefusedAt time.Time
 
-	Wants   [NumChecks]Want
+	Wants [NumChecks]Want
+	// Origin names the API call behind the latest request, for traces and logs.
+	Origin  string
 	Command Command
 	Control Control
 	Places  Places

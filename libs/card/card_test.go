@@ -33,7 +33,8 @@ func drawCard(t *rapid.T) *Card {
 		c.Attempts[check] = Attempt{StartedAt: drawTime(t), ReadAt: drawTime(t)}
 		if flag() {
 			c.Attempts[check].Failure = Failure{rapid.IntMin(1).Draw(t, "failures"), drawTime(t), text(), flag()}
-			c.Wants[check] = Want{drawTime(t), drawTime(t), flag(), drawTime(t)}
+			c.Wants[check] = Want{drawTime(t), drawTime(t), flag(), time.UnixMicro(1)}
+			c.Origin = text()
 		}
 	}
 	if flag() {

@@ -105,6 +105,7 @@ func (p *packer) card(c *Card) {
 		for i := range c.Wants {
 			p.want(&c.Wants[i])
 		}
+		p.text(&c.Origin)
 	}
 	if commanded {
 		p.command(&c.Command)

@@ -79,6 +79,11 @@ func NewTrouble(log zerolog.Logger, what string) *Trouble { return &Trouble{log:
 
 // Note takes the result of one try. Errors after ctx has ended are the shutdown's doing.
 func (t *Trouble) Note(ctx context.Context, err error) {
+	t.NoteAbout(ctx, err, func(*zerolog.Event) {})
+}
+
+// NoteAbout is Note, with more fields for the error's line.
+func (t *Trouble) NoteAbout(ctx context.Context, err error, about func(*zerolog.Event)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
@@ -87,7 +92,7 @@ func (t *Trouble) Note(ctx context.Context, err error) {
 		t.log.Info().Msg(t.what + ": working again")
 	case err != nil && ctx.Err() == nil:
 		if t.failures++; time.Since(t.loggedAt) >= troubleLogGap {
-			t.log.Error().Err(err).Int("failures", t.failures).Msg(t.what)
+			t.log.Error().Func(about).Err(err).Int("failures", t.failures).Msg(t.what)
 			t.loggedAt, t.failures, t.open = time.Now(), 0, true
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"github.com/simpoll/simpoll/libs/tracing"
 )
 
 // Version is set by the build.
@@ -55,7 +57,21 @@ func Main[C any, P interface {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := run(ctx, config); err != nil {
+	if err := traced(ctx, name, base.Log, func() error { return run(ctx, config) }); err != nil {
 		base.Log.Fatal().Err(err).Msg("stopped")
 	}
+}
+
+func traced(ctx context.Context, name string, log zerolog.Logger, run func() error) error {
+	trouble := NewTrouble(log, "exporting traces")
+	stop, err := tracing.Export(ctx, name, func(err error) { trouble.Note(ctx, err) })
+	if err != nil {
+		return err
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		_ = stop(ctx) // The last spans are not worth a failed exit.
+	}()
+	return run()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/simpoll/simpoll/console"
 	"github.com/simpoll/simpoll/libs/daemon"
 	"github.com/simpoll/simpoll/libs/trial"
 	"github.com/simpoll/simpoll/services/control/internal/api"
@@ -23,6 +24,7 @@ import (
 	"github.com/simpoll/simpoll/services/control/internal/imports"
 	"github.com/simpoll/simpoll/services/control/internal/jobs"
 	"github.com/simpoll/simpoll/services/control/internal/keeper"
+	"github.com/simpoll/simpoll/services/control/internal/metrics"
 	"github.com/simpoll/simpoll/services/control/internal/requests"
 	"github.com/simpoll/simpoll/services/control/internal/schedule"
 	"github.com/simpoll/simpoll/services/control/internal/server"
@@ -64,12 +66,13 @@ func Run(ctx context.Context, config Config) error {
 		return daemon.Invalid("grpc_listen", err)
 	}
 	front, err := server.Start(listener, server.Options{
-		Log: config.Log, AdminToken: config.AdminToken, ServiceToken: config.ServiceToken, Register: parts.Register,
+		Log: config.Log, Metrics: service.Metrics, AdminToken: config.AdminToken, ServiceToken: config.ServiceToken, Register: parts.Register,
 	})
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	service.Mux.Handle("/v1/", front.REST)
+	service.Mux.Handle("/", console.Handler())
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
@@ -119,6 +122,7 @@ func awaitStores(ctx context.Context, service *daemon.Service, a *api.API) (read
 
 func startLoops(ctx context.Context, service *daemon.Service, a *api.API) {
 	a.Keeper.Start(ctx)
+	service.Metrics.MustRegister(&metrics.Collector{Stats: a.AllStats})
 	service.Every(ctx, "following other replicas' changes", 200*time.Millisecond, func(ctx context.Context) error {
 		_, err := a.Catalog.Fresh(ctx)
 		return err

@@ -54,6 +54,7 @@ func TestDemoGoesOnAfterARestart(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	first := ownDev(t, dir, []string{"SIMPOLL_LEASE=2s"}, "--demo")
+	assert.Equal(t, first.URL+"/#token="+first.token, first.SignIn)
 	first.ok(t, "stop", first.Demo.ICCID, "--wait")
 	configs := first.ok(t, "configs", "list")
 	require.NoError(t, first.end(syscall.SIGTERM))

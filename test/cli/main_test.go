@@ -135,6 +135,7 @@ type instance struct {
 	Control   string `json:"control"`
 	URL       string `json:"url"`
 	TokenFile string `json:"token_file"`
+	SignIn    string `json:"sign_in"`
 	Demo      struct {
 		Accounts []string `json:"accounts"`
 		Cards    int      `json:"cards"`

@@ -311,7 +311,10 @@ type AccountStats struct {
 	DailyQuotaUsed   int64 `protobuf:"varint,21,opt,name=daily_quota_used,json=dailyQuotaUsed,proto3" json:"daily_quota_used,omitempty"`
 	MonthlyQuotaUsed int64 `protobuf:"varint,22,opt,name=monthly_quota_used,json=monthlyQuotaUsed,proto3" json:"monthly_quota_used,omitempty"`
 	// The dispatcher that holds the account's lock.
-	Dispatcher    string `protobuf:"bytes,23,opt,name=dispatcher,proto3" json:"dispatcher,omitempty"`
+	Dispatcher string `protobuf:"bytes,23,opt,name=dispatcher,proto3" json:"dispatcher,omitempty"`
+	// The account's quotas. 0 is no limit.
+	DailyQuota    int64 `protobuf:"varint,24,opt,name=daily_quota,json=dailyQuota,proto3" json:"daily_quota,omitempty"`
+	MonthlyQuota  int64 `protobuf:"varint,25,opt,name=monthly_quota,json=monthlyQuota,proto3" json:"monthly_quota,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -505,6 +508,20 @@ func (x *AccountStats) GetDispatcher() string {
 		return x.Dispatcher
 	}
 	return ""
+}
+
+func (x *AccountStats) GetDailyQuota() int64 {
+	if x != nil {
+		return x.DailyQuota
+	}
+	return 0
+}
+
+func (x *AccountStats) GetMonthlyQuota() int64 {
+	if x != nil {
+		return x.MonthlyQuota
+	}
+	return 0
 }
 
 // What an account's configs ask of its quota, in calls a second.
@@ -863,7 +880,8 @@ const file_simpoll_v1_stats_proto_rawDesc = "" +
 	"\texecutors\x18\x05 \x03(\v2\x13.simpoll.v1.ProcessR\texecutors\"X\n" +
 	"\aProcess\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12=\n" +
-	"\fheartbeat_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vheartbeatAt\"\xe4\t\n" +
+	"\fheartbeat_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vheartbeatAt\"\xaa\n" +
+	"\n" +
 	"\fAccountStats\x12\x18\n" +
 	"\aaccount\x18\x01 \x01(\tR\aaccount\x12.\n" +
 	"\x05state\x18\x02 \x01(\x0e2\x18.simpoll.v1.AccountStateR\x05state\x12\x14\n" +
@@ -893,7 +911,10 @@ const file_simpoll_v1_stats_proto_rawDesc = "" +
 	"\x12monthly_quota_used\x18\x16 \x01(\x03R\x10monthlyQuotaUsed\x12\x1e\n" +
 	"\n" +
 	"dispatcher\x18\x17 \x01(\tR\n" +
-	"dispatcher\x1a\x98\x01\n" +
+	"dispatcher\x12\x1f\n" +
+	"\vdaily_quota\x18\x18 \x01(\x03R\n" +
+	"dailyQuota\x12#\n" +
+	"\rmonthly_quota\x18\x19 \x01(\x03R\fmonthlyQuota\x1a\x98\x01\n" +
 	"\tLaneStats\x12$\n" +
 	"\x04lane\x18\x01 \x01(\x0e2\x10.simpoll.v1.LaneR\x04lane\x12\x14\n" +
 	"\x05cards\x18\x02 \x01(\x03R\x05cards\x12\x10\n" +

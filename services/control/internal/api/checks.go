@@ -9,6 +9,7 @@ import (
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/policy"
+	"github.com/simpoll/simpoll/libs/tracing"
 	"github.com/simpoll/simpoll/services/control/internal/catalog"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 	"github.com/simpoll/simpoll/services/control/internal/jobs"
@@ -49,8 +50,9 @@ func (a *API) RequestCheck(ctx context.Context, request *pb.RequestCheckRequest)
 	case disabled:
 		refusal = pb.CheckOutcome_CHECK_OUTCOME_SCENE_DISABLED
 	}
+	origin := tracing.Origin(ctx)
 	batch := mapped(iccids, func(iccid string) *requests.Request {
-		return &requests.Request{ICCID: iccid, Scene: scene, Outcome: refusal}
+		return &requests.Request{ICCID: iccid, Scene: scene, Origin: origin, Outcome: refusal}
 	})
 	if refusal == pb.CheckOutcome_CHECK_OUTCOME_UNSPECIFIED {
 		if err := a.Requester.Record(ctx, batch); err != nil {

@@ -71,7 +71,7 @@ func (a *API) storedStats(ctx context.Context, accounts []*catalog.Account, only
 	return mapped(accounts, func(account *catalog.Account) *pb.AccountStats {
 		rules := account.Rules
 		stats := &pb.AccountStats{
-			Account: account.ID, Qps: rules.QPS, OpenAlerts: alerts[account.ID],
+			Account: account.ID, Qps: rules.QPS, OpenAlerts: alerts[account.ID], DailyQuota: rules.DailyQuota, MonthlyQuota: rules.MonthlyQuota,
 			CallsPerSecond: a.Keeper.CallsPerSecond(account.ID), Capacity: rules.Capacity(cohorts[account.ID], time.Now()),
 		}
 		var byStatus [card.StatusTerminated + 1]int64

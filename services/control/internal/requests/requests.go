@@ -39,6 +39,8 @@ func New(s *schedule.Schedule) *Requester {
 type Request struct {
 	ICCID string
 	Scene policy.Scene
+	// Origin is from tracing.Origin.
+	Origin string
 
 	Outcome pb.CheckOutcome
 	// Rules are those of the card's account, or nil for an unknown card.
@@ -86,6 +88,9 @@ func (r *Requester) record(requests []*Request) error {
 		for _, request := range byCard[d.Card.ICCID] {
 			request.Rules, request.RecordedAt = d.Rules, d.Now
 			request.Outcome = d.Rules.Request(d.Card, request.Scene, d.Now, runningSince)
+			if request.Outcome <= pb.CheckOutcome_CHECK_OUTCOME_MERGED {
+				d.Card.Origin = request.Origin
+			}
 			for check, want := range d.Card.Wants {
 				request.servedFrom[check] = want.RequestedAt
 			}

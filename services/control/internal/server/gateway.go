@@ -45,6 +45,16 @@ func newGateway(conn *grpc.ClientConn) (http.Handler, error) {
 		runtime.SetQueryParameterParser(strictQuery{}),
 		// curl -d sends a form's content type, which the gateway would take for a GET in disguise.
 		runtime.WithDisablePathLengthFallback(),
+		runtime.WithIncomingHeaderMatcher(func(key string) (string, bool) { return key, strings.EqualFold(key, "traceparent") }),
+		runtime.WithOutgoingTrailerMatcher(func(string) (string, bool) { return "", false }),
+		runtime.WithForwardResponseOption(func(ctx context.Context, w http.ResponseWriter, _ proto.Message) error {
+			showRequestID(ctx, w)
+			return nil
+		}),
+		runtime.WithErrorHandler(func(ctx context.Context, mux *runtime.ServeMux, m runtime.Marshaler, w http.ResponseWriter, r *http.Request, err error) {
+			showRequestID(ctx, w)
+			runtime.DefaultHTTPErrorHandler(ctx, mux, m, w, r, err)
+		}),
 		runtime.WithOutgoingHeaderMatcher(func(string) (string, bool) { return "", false }),
 	)
 	for _, register := range restServices {
@@ -53,6 +63,14 @@ func newGateway(conn *grpc.ClientConn) (http.Handler, error) {
 		}
 	}
 	return limitBody(mux), nil
+}
+
+func showRequestID(ctx context.Context, w http.ResponseWriter) {
+	if md, ok := runtime.ServerMetadataFromContext(ctx); ok {
+		for _, id := range md.TrailerMD.Get(requestIDKey) {
+			w.Header().Set(requestIDKey, id)
+		}
+	}
 }
 
 func limitBody(mux *runtime.ServeMux) http.Handler {

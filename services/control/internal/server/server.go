@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"buf.build/go/protovalidate"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/rs/zerolog"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -27,6 +28,7 @@ import (
 // Options configure a Server.
 type Options struct {
 	Log                      zerolog.Logger
+	Metrics                  prometheus.Registerer
 	AdminToken, ServiceToken string
 	// Register adds the API's services.
 	Register func(grpc.ServiceRegistrar)
@@ -51,9 +53,10 @@ func Start(listener net.Listener, options Options) (s *Server, err error) {
 	if s.validator, err = protovalidate.New(); err != nil {
 		return nil, err
 	}
+	observer := newObserver(options.Log, options.Metrics)
 	s.grpc = grpc.NewServer(
-		grpc.UnaryInterceptor(s.unary),
-		grpc.StreamInterceptor(s.stream),
+		grpc.ChainUnaryInterceptor(observer.unary, s.unary),
+		grpc.ChainStreamInterceptor(observer.stream, s.stream),
 		grpc.MaxRecvMsgSize(apiclient.MaxMessageBytes),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		// Clients look for new replicas only when a connection ends.

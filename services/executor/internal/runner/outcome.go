@@ -2,9 +2,10 @@ package runner
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 	"time"
+
+	"github.com/rs/zerolog"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
@@ -32,7 +33,7 @@ func (g *group) account(c *call, err error, tasks []task) (blame func(task) bool
 	kind := carrier.Rejected
 	if err != nil {
 		kind = carrier.KindOf(err)
-		r.carrierTrouble.Note(r.life, fmt.Errorf("card %s: %w", tasks[0].Card.ICCID, err))
+		r.carrierTrouble.NoteAbout(r.life, err, func(line *zerolog.Event) { line.Str("iccid", tasks[0].Card.ICCID) })
 	}
 	switch kind {
 	case carrier.Rejected, carrier.Final:

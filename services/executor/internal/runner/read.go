@@ -18,7 +18,7 @@ func (g *group) read(check card.Check, tasks []task) {
 		cards[i] = carrier.Card{ICCID: t.Card.ICCID, MSISDN: t.Card.MSISDN}
 	}
 	var results []carrier.Result
-	c := g.newCall()
+	c, endTrace := g.newCall(), g.trace(check, tasks)
 	err := c.run(func(ctx context.Context, client carrier.Client) (err error) {
 		results, err = client.Read(ctx, check.Reads(), cards)
 		return err
@@ -32,6 +32,7 @@ func (g *group) read(check card.Check, tasks []task) {
 			t.Fail(check, card.Failure{At: g.now(), Error: err.Error(), WholeCall: true}, c.startedAt)
 		}
 	}
+	endTrace(c, err)
 }
 
 var errNoResult = errors.New("the reply does not mention the card")

@@ -54,7 +54,7 @@ type Runner struct {
 	client    atomic.Pointer[client]
 	witness   witness
 
-	redisTrouble, carrierTrouble *daemon.Trouble
+	redisTrouble, carrierTrouble, requestTrouble *daemon.Trouble
 
 	// No step starts after intake ends. Calls go on until life does.
 	intake, life context.Context
@@ -88,6 +88,7 @@ func Start(ctx context.Context, shared *Shared, account *worker.Account) *Runner
 	r.life, r.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.limiter = limiter.New(r.queue.Account, r.queue)
 	r.redisTrouble, r.carrierTrouble = daemon.NewTrouble(r.log, "using Redis"), daemon.NewTrouble(r.log, "calling the carrier")
+	r.requestTrouble = daemon.NewTrouble(r.log, "a requested check failed")
 	r.marks = r.batcher(func(ctx context.Context, changes []*queue.Change) error { return r.queue.Update(ctx, 0, changes) })
 	r.finishes = r.batcher(r.queue.Finish)
 	go r.service.Supervise(r.life, "renewing leases", r.renewLeases)
