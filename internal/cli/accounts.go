@@ -43,6 +43,7 @@ func (a *app) accountsCommand() *cobra.Command {
 		call(a, "show ID", "Show an account", a.accounts.GetCarrierAccount, &pb.CarrierAccountRef{}, nil, a.showAccount),
 		a.createAccountCommand(),
 		a.updateAccountCommand(),
+		a.testAccountCommand(),
 		call(a, "delete ID", "Delete an account", a.accounts.DeleteCarrierAccount, &pb.DeleteCarrierAccountRequest{},
 			help{"force": "delete its cards too"}, a.deleted),
 		call(a, "pause ID", "Make no calls on an account", a.accounts.UpdateCarrierAccount, &pb.CarrierAccount{Paused: new(true)}, nil,

@@ -9,13 +9,14 @@ import (
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 )
 
+var alertFilters = help{
+	"account": "only this account's", "iccid": "only this card's", "check": "only this check's",
+	"state": "only those in this state", "kind": "only this kind",
+}
+
 func (a *app) alertsCommand() *cobra.Command {
 	return group("alerts", "See and handle failures that have lasted",
-		list(a, "List alerts, newest first", a.alerts.ListAlerts, &pb.ListAlertsRequest{},
-			help{
-				"account": "only this account's", "iccid": "only this card's", "check": "only this check's",
-				"state": "only those in this state", "kind": "only this kind",
-			},
+		list(a, "List alerts, newest first", a.alerts.ListAlerts, &pb.ListAlertsRequest{}, alertFilters,
 			func(r *pb.ListAlertsResponse) [][]string {
 				return tabulate(r.GetAlerts(), "id", "state", "kind", "account", "iccid", "check", "opened_at", "last_error")
 			}),
@@ -30,6 +31,7 @@ func (a *app) alertsCommand() *cobra.Command {
 			}),
 		call(a, "show ID", "Show an alert", a.alerts.GetAlert, &pb.AlertRef{}, nil, func(alert *pb.Alert) { a.details(alert) }),
 		a.handleAlertsCommand(),
+		a.exportAlertsCommand(),
 	)
 }
 

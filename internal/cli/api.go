@@ -24,6 +24,7 @@ type api struct {
 	checks   pb.CheckServiceClient
 	commands pb.CommandServiceClient
 	configs  pb.PollingConfigServiceClient
+	doctor   pb.DoctorServiceClient
 	events   pb.EventServiceClient
 	jobs     pb.JobServiceClient
 	stats    pb.StatsServiceClient
@@ -40,6 +41,7 @@ func newAPI() *api {
 	c.checks = pb.NewCheckServiceClient(c)
 	c.commands = pb.NewCommandServiceClient(c)
 	c.configs = pb.NewPollingConfigServiceClient(c)
+	c.doctor = pb.NewDoctorServiceClient(c)
 	c.events = pb.NewEventServiceClient(c)
 	c.jobs = pb.NewJobServiceClient(c)
 	c.stats = pb.NewStatsServiceClient(c)

@@ -15,6 +15,16 @@ var cardFlags = help{
 	"usage_limit_bytes": "data in one billing cycle, such as 500MB; 0 is no limit",
 }
 
+var cardFilters = help{
+	"account":       "only this account's",
+	"status":        "only those with this status",
+	"category":      "only this category's",
+	"msisdn":        "only the one with this number",
+	"iccid_prefix":  "only those whose ICCID starts so",
+	"stale_seconds": "only those whose value was not read for this long",
+	"stale_check":   "the value that --stale looks at, the status by default",
+}
+
 func (a *app) cardsCommand() *cobra.Command {
 	show := func(card *pb.Card) { a.details(card) }
 	newCard := &pb.CardInput{}
@@ -23,16 +33,8 @@ func (a *app) cardsCommand() *cobra.Command {
 
 	return group("cards", "Import, find and change cards",
 		a.importCommand(),
-		list(a, "List cards", a.cards.ListCards, &pb.ListCardsRequest{},
-			help{
-				"account":       "only this account's",
-				"status":        "only those with this status",
-				"category":      "only this category's",
-				"msisdn":        "only the one with this number",
-				"iccid_prefix":  "only those whose ICCID starts so",
-				"stale_seconds": "only those whose value was not read for this long",
-				"stale_check":   "the value that --stale looks at, the status by default",
-			},
+		a.exportCardsCommand(),
+		list(a, "List cards", a.cards.ListCards, &pb.ListCardsRequest{}, cardFilters,
 			func(r *pb.ListCardsResponse) [][]string {
 				return tabulate(r.GetCards(), "iccid", "account", "msisdn", "category", "status", "used_bytes", "usage_limit_bytes", "status_read_at")
 			}),

@@ -101,7 +101,7 @@ Exit codes: 0 done, 1 failed, 2 bad command line, 3 not found, 4 refused,
 	section("Try it:", a.devCommand(), a.simulateCommand())
 	section("Set up:", a.accountsCommand(), a.cardsCommand(), a.configsCommand(), a.scenesCommand(), a.settingsCommand(), a.webhooksCommand())
 	section("Act on cards:", a.checkCommand(), a.stopCommand(), a.resumeCommand(), a.commandsCommand(), a.jobsCommand())
-	section("Watch:", a.statusCommand(), a.eventsCommand(), a.alertsCommand())
+	section("Watch:", a.statusCommand(), a.eventsCommand(), a.alertsCommand(), a.doctorCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }
