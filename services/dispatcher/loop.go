@@ -32,7 +32,8 @@ type loop struct {
 	bell     daemon.Bell
 	turnedAt atomic.Pointer[time.Time]
 	// planner is nil while another dispatcher holds the lock.
-	planner *planner.Planner
+	planner  *planner.Planner
+	progress planner.Progress
 }
 
 func (d *dispatcher) runLoop(ctx context.Context, account *worker.Account) {
@@ -72,7 +73,7 @@ func (l *loop) turn(ctx context.Context) (time.Duration, error) {
 		return survey.LockLeft + time.Millisecond, err
 	}
 	if l.planner == nil {
-		l.planner = planner.New(&survey)
+		l.planner, l.progress = planner.New(&survey), planner.Progress{}
 	}
 	claims, wait := l.planner.Plan(&survey, int(l.executors.Load()))
 	// Executors must hear of a change of health before the calls that it allows reach them.
@@ -84,7 +85,7 @@ func (l *loop) turn(ctx context.Context) (time.Duration, error) {
 			return 0, errors.Join(err, l.note(ctx, &survey, card.CleanText(err.Error())))
 		}
 	}
-	return wait, l.note(ctx, &survey, "")
+	return wait, l.note(ctx, &survey, l.progress.Stall(&survey, len(claims) > 0))
 }
 
 // note publishes the account's health and stall, if they are not as the survey has them.
