@@ -62,11 +62,12 @@ func (g *group) send(t task) {
 }
 
 // mark writes the send down before it is made. That also makes sure that the
-// command has not been cancelled or superseded since the card was acquired.
+// command has not been cancelled or superseded since the card was acquired,
+// nor brought back by a failover.
 func (g *group) mark(t task) bool {
 	var before, marked *card.Card
 	change := g.Change(t.entry, g.now(), func(d *queue.Draft) {
-		if before, marked = nil, nil; d.Card != nil && d.Rules.ShouldSend(d.Card, d.Now) {
+		if before, marked = nil, nil; d.Card != nil && d.Verified && d.Rules.ShouldSend(d.Card, d.Now) {
 			before, marked, d.Journal = new(*d.Card), d.Card, true
 			d.Rules.MarkSending(d.Card, d.Now)
 		}
