@@ -62,8 +62,11 @@ func Follow(d *queue.Draft, row *fleet.Card) {
 	if d.Card != nil && d.Card.Revision >= row.Revision {
 		return
 	}
-	if d.Card == nil || d.Card.Born != row.Born {
+	if d.Card == nil {
 		d.Card = &card.Card{ICCID: row.ICCID, Control: row.Control}
+	} else if d.Card.Born != row.Born {
+		// It has left and come back before the feed saw it go. Its requests stand.
+		d.Card = &card.Card{ICCID: row.ICCID, Control: row.Control, Wants: d.Card.Wants}
 	}
 	c := d.Card
 	if !d.Verified {
