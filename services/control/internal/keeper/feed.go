@@ -131,33 +131,51 @@ func (k *Keeper) feed(ctx context.Context, p *position) (reached int64, err erro
 		reached = rows[feedCards-1].Revision
 	}
 
-	changes := make([]*queue.Change, 0, len(rows)+len(tombstones))
+	changes := make([]*queue.Change, 0, len(rows))
 	for _, row := range rows {
 		changes = append(changes, &queue.Change{ICCID: row.ICCID, Edit: func(d *queue.Draft) { schedule.Follow(d, row) }})
-	}
-	orphans := map[string][card.NumChecks]card.Want{}
-	for _, tombstone := range tombstones {
-		if tombstone.Revision > reached {
-			break
-		}
-		changes = append(changes, &queue.Change{ICCID: tombstone.ICCID, Edit: func(d *queue.Draft) {
-			if c := d.Card; c != nil && c.Revision < tombstone.Revision {
-				if d.Card = nil; c.Wants != [card.NumChecks]card.Want{} {
-					orphans[c.ICCID] = c.Wants
-				}
-			}
-		}})
 	}
 	if err := p.queue.Update(ctx, from+1, changes); err != nil {
 		return 0, err
 	}
-	// Requests follow a card that has moved.
-	if _, err := k.schedule.Edit(ctx, slices.Collect(maps.Keys(orphans)), func(d *queue.Draft) {
-		for check, want := range orphans[d.Card.ICCID] {
-			d.Card.Wants[check].Adopt(want)
-		}
-	}); err != nil {
+	if err := k.bury(ctx, p, slices.DeleteFunc(tombstones, func(t fleet.Tombstone) bool { return t.Revision > reached })); err != nil {
 		return 0, err
 	}
 	return reached, p.queue.Advance(ctx, p.head, reached)
+}
+
+// bury removes the cards that have left the account. Requests follow a card that
+// has moved, and it stays until they have: a failure in between would lose them.
+func (k *Keeper) bury(ctx context.Context, p *position, tombstones []fleet.Tombstone) error {
+	type wants = [card.NumChecks]card.Want
+	for handedOn := map[string]wants{}; len(tombstones) > 0; {
+		orphans, changes := map[string]wants{}, make([]*queue.Change, len(tombstones))
+		for i, tombstone := range tombstones {
+			changes[i] = &queue.Change{ICCID: tombstone.ICCID, Edit: func(d *queue.Draft) {
+				switch c := d.Card; {
+				case c == nil || c.Revision >= tombstone.Revision:
+				case c.Wants == handedOn[c.ICCID]:
+					d.Card = nil
+				default:
+					orphans[c.ICCID] = c.Wants
+				}
+			}}
+		}
+		if err := p.queue.Update(ctx, p.head.Revision+1, changes); err != nil {
+			return err
+		}
+		if _, err := k.schedule.Edit(ctx, slices.Collect(maps.Keys(orphans)), func(d *queue.Draft) {
+			for check, want := range orphans[d.Card.ICCID] {
+				d.Card.Wants[check].Adopt(want)
+			}
+		}); err != nil {
+			return err
+		}
+		handedOn = orphans
+		tombstones = slices.DeleteFunc(tombstones, func(t fleet.Tombstone) bool {
+			_, stays := orphans[t.ICCID]
+			return !stays
+		})
+	}
+	return nil
 }
