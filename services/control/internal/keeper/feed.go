@@ -70,6 +70,9 @@ func (k *Keeper) applyRules(ctx context.Context, p *position) (changed bool, err
 			return false, err
 		}
 	}
+	if err := k.disownLostHistory(ctx, p); err != nil {
+		return false, err
+	}
 	if err := p.queue.Reset(ctx, p.head, rules, p.Revision); err != nil {
 		return false, err
 	}
@@ -83,6 +86,17 @@ func (k *Keeper) applyRules(ctx context.Context, p *position) (changed bool, err
 		_, err = k.schedule.Edit(ctx, commanded, func(*queue.Draft) {})
 	}
 	return true, err
+}
+
+// disownLostHistory skips the revisions that Redis has seen and a restore has undone. Were
+// they used again, a replica or snapshot from before the restore would pass for up to date.
+func (k *Keeper) disownLostHistory(ctx context.Context, p *position) error {
+	h := p.head
+	if h.Revision <= p.Fed && h.Target <= p.Revision {
+		return nil
+	}
+	return k.store.Pool.QueryRow(ctx, `UPDATE tb_account_feed SET revision = greatest(revision, $2) + 1, pruned_revision = greatest(revision, $2) + 1
+		WHERE account = $1 RETURNING revision`, p.Account, max(h.Revision, h.Target)).Scan(&p.Revision)
 }
 
 // PushRules gives Redis the rules of some accounts now, so that a change is in
