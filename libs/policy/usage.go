@@ -32,8 +32,13 @@ func (s *Settings) UsageLevel(c *card.Card) UsageLevel {
 
 func percentOf(bytes int64, percent int) float64 { return float64(bytes) * float64(percent) / 100 }
 
-// readsBeforeLimit is how many reads a card gets in the time that it has left.
-const readsBeforeLimit = 4
+const (
+	// readsBeforeLimit is how many reads a card gets, at least, in the time that it has left.
+	readsBeforeLimit = 4
+	// Within horizon of its limit, a card's interval also shrinks in proportion. Overload
+	// stretches all intervals alike, so a wait that is a share of one keeps its lead.
+	horizon = 48 * time.Hour
+)
 
 // usageInterval shortens the interval of a card that is nearing its limit.
 func (r *Rules) usageInterval(c *card.Card, interval time.Duration) time.Duration {
@@ -45,10 +50,11 @@ func (r *Rules) usageInterval(c *card.Card, interval time.Duration) time.Duratio
 	average := used / max(at.Sub(r.CycleStart(at)), time.Minute).Hours()
 	rate := max(average, float64(c.BytesPerHour))
 	hoursLeft := (percentOf(c.UsageLimit, r.LimitPercent) - used) / rate
-	if hoursLeft/readsBeforeLimit >= interval.Hours() {
+	share := hoursLeft / max(horizon, readsBeforeLimit*interval).Hours()
+	if share >= 1 {
 		return interval
 	}
-	wait := time.Duration(hoursLeft / readsBeforeLimit * float64(time.Hour))
+	wait := time.Duration(share * float64(interval))
 	return min(interval, max(wait, r.UsageFloor, r.Freshness))
 }
 
