@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -177,23 +178,28 @@ func TestStalledUploadsHoldNothingAndLeaveNothing(t *testing.T) {
 	assert.Equal(t, 2, rowsIn(t, r, "tb_iot_card"))
 }
 
-func TestAnAcceptedImportOutlivesItsReplica(t *testing.T) {
+func TestAnAcceptedImportOutlivesItsCallerAndItsReplica(t *testing.T) {
 	r := start(t, rig.Options{Controls: 2})
 	r.Account("a", JSON{"paused": true}, Behaviour{})
-	const cards = 30_000
-	stream, err := pb.NewTransferServiceClient(r.Conn).ImportCards(t.Context())
-	require.NoError(t, err)
-	require.NoError(t, stream.Send(&pb.ImportCardsRequest{Part: &pb.ImportCardsRequest_Options{Options: &pb.ImportOptions{Account: "a"}}}))
-	file := "iccid,status\n" + strings.Join(rig.NewICCIDs(cards), ",active\n") + ",active\n"
-	require.NoError(t, stream.Send(&pb.ImportCardsRequest{Part: &pb.ImportCardsRequest_Data{Data: []byte(file)}}))
-	require.NoError(t, stream.CloseSend())
-	reply, err := stream.Recv()
-	require.NoError(t, err)
-	r.Controls[0].Kill()
-	assert.EqualValues(t, cards, reply.GetProgress().GetTotal())
-	require.Less(t, rowsIn(t, r, "tb_iot_card"), cards, "the kill came too late to show anything")
-
-	r.Eventually("the other replica to finish", func() bool { return rowsIn(t, r, "tb_iot_card") == cards })
-	assert.Equal(t, cards, rowsIn(t, r, "tb_event"), "one first read for each card")
-	assert.EqualValues(t, cards, rig.NewClient(t, r.Controls[1], rig.AdminToken).Stats().GetAccounts()[0].GetCards())
+	const cards = 20_000
+	ctx, hangUp := context.WithCancel(t.Context())
+	defer hangUp()
+	interrupt := func(ctx context.Context, blow func(), wanted int) {
+		stream, err := pb.NewTransferServiceClient(r.Conn).ImportCards(ctx)
+		require.NoError(t, err)
+		require.NoError(t, stream.Send(&pb.ImportCardsRequest{Part: &pb.ImportCardsRequest_Options{Options: &pb.ImportOptions{Account: "a"}}}))
+		file := "iccid,status\n" + strings.Join(rig.NewICCIDs(cards), ",active\n") + ",active\n"
+		require.NoError(t, stream.Send(&pb.ImportCardsRequest{Part: &pb.ImportCardsRequest_Data{Data: []byte(file)}}))
+		require.NoError(t, stream.CloseSend())
+		reply, err := stream.Recv()
+		require.NoError(t, err)
+		blow()
+		assert.EqualValues(t, cards, reply.GetProgress().GetTotal())
+		require.Less(t, rowsIn(t, r, "tb_iot_card"), wanted, "the blow came too late to show anything")
+		r.Eventually("the import to be finished", func() bool { return rowsIn(t, r, "tb_iot_card") == wanted })
+	}
+	interrupt(ctx, hangUp, cards)
+	interrupt(t.Context(), r.Controls[0].Kill, 2*cards)
+	assert.Equal(t, 2*cards, rowsIn(t, r, "tb_event"), "one first read for each card")
+	assert.EqualValues(t, 2*cards, rig.NewClient(t, r.Controls[1], rig.AdminToken).Stats().GetAccounts()[0].GetCards())
 }
