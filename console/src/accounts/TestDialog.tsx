@@ -1,0 +1,13 @@
+import { Modal } from 'antd';
+import { translate } from '../i18n/translate';
+import { AccountTest } from './AccountTest';
+
+const t = translate({ title: (id: string) => [`Test ${id}`, `测试 ${id}`] });
+
+export function TestDialog({ id, onClose }: { id: string; onClose: () => void }) {
+  return (
+    <Modal open width={640} title={t.title(id)} footer={null} onCancel={onClose}>
+      <AccountTest account={() => Promise.resolve({ id })} />
+    </Modal>
+  );
+}

@@ -1,0 +1,71 @@
+import { createQuerySerializer } from 'openapi-fetch';
+import { bearer } from './client';
+import { ApiError } from './errors';
+
+// Files travel as raw bodies, outside the OpenAPI file. These types follow transfer.proto.
+
+export interface ImportOptions {
+  account?: string;
+  encoding?: string;
+  time_zone?: string;
+  columns?: Record<string, string>;
+  skip_bad_rows?: boolean;
+  allow_move?: boolean;
+  dry_run?: boolean;
+}
+
+export interface FilePreview {
+  columns: { header: string; field: string }[];
+  rows: { row: number; cells: string[] }[];
+}
+
+export interface ImportResult {
+  created: number;
+  updated: number;
+  bad_rows: number;
+  applied: boolean;
+  errors: { row: number; message: string }[];
+  preview?: FilePreview;
+}
+
+const serialize = createQuerySerializer<unknown>();
+
+/** Uses XMLHttpRequest, because fetch reports no upload progress. */
+export function importCards(
+  file: File,
+  { columns = {}, ...options }: ImportOptions,
+  onProgress: (share: number) => void,
+  signal?: AbortSignal,
+) {
+  const query = new URLSearchParams(serialize(options));
+  for (const [header, field] of Object.entries(columns)) query.set(`columns[${header}]`, field);
+  return new Promise<ImportResult>((resolve, reject) => {
+    const request = new XMLHttpRequest();
+    request.open('POST', `/v1/iot-cards:import?${query.toString()}`);
+    request.setRequestHeader('Authorization', bearer());
+    request.responseType = 'json';
+    request.upload.onprogress = (event) => onProgress(event.loaded / event.total);
+    request.onload = () =>
+      request.status === 200
+        ? resolve(request.response as ImportResult)
+        : reject(new ApiError(request.status, request.response));
+    request.onerror = request.onabort = () => reject(new Error('the connection was lost'));
+    signal?.addEventListener('abort', () => request.abort());
+    request.send(file);
+  });
+}
+
+export const exportPaths = { cards: '/v1/iot-cards:export', alerts: '/v1/polling-failure-alerts:export' };
+
+/** Saves the file only once it has arrived whole. */
+export async function download(what: keyof typeof exportPaths, format: string, filter: object) {
+  const response = await fetch(`${exportPaths[what]}?${serialize({ ...filter, format })}`, {
+    headers: { Authorization: bearer() },
+  });
+  if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => null));
+  const link = document.createElement('a');
+  link.href = URL.createObjectURL(await response.blob());
+  link.download = `${what}.${format}`;
+  link.click();
+  URL.revokeObjectURL(link.href);
+}
