@@ -36,7 +36,7 @@ func (p Program) With(env ...string) Program {
 	return p
 }
 
-// Process is a child. What it logs goes to standard error.
+// Process is a child.
 type Process struct {
 	Name string
 	// addr is that of its tally and its profiles.
@@ -47,9 +47,11 @@ type Process struct {
 	err    error
 }
 
-// Start starts a process that is killed when ctx ends. Of the user's variables
-// it gets only those that tune Go, such as GOGC.
-func (p Program) Start(ctx context.Context) (*Process, error) {
+// Start starts a process that is killed when ctx ends. It logs to standard error.
+func (p Program) Start(ctx context.Context) (*Process, error) { return p.start(ctx, os.Stderr) }
+
+// start passes on only those of the user's variables that tune Go, such as GOGC.
+func (p Program) start(ctx context.Context, log io.Writer) (*Process, error) {
 	addr, err := freeAddr()
 	if err != nil {
 		return nil, err
@@ -57,7 +59,7 @@ func (p Program) Start(ctx context.Context) (*Process, error) {
 	child := &Process{Name: p.Name, addr: addr, cmd: exec.CommandContext(ctx, p.Path, p.Args...), ended: make(chan struct{})}
 	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool { return !strings.HasPrefix(variable, "GO") })
 	child.cmd.Env = slices.Concat(inherited, p.Env, []string{tally.ListenVariable + "=" + addr})
-	child.cmd.Stdout, child.cmd.Stderr, child.cmd.SysProcAttr = &child.output, os.Stderr, diesWithParent()
+	child.cmd.Stdout, child.cmd.Stderr, child.cmd.SysProcAttr = &child.output, log, diesWithParent()
 	if err := child.cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -70,12 +72,13 @@ func (p Program) Start(ctx context.Context) (*Process, error) {
 
 // Run runs a process to its end, and gives what it printed.
 func (p Program) Run(ctx context.Context) ([]byte, error) {
-	child, err := p.Start(ctx)
+	var log bytes.Buffer
+	child, err := p.start(ctx, &log)
 	if err != nil {
 		return nil, err
 	}
 	if <-child.ended; child.err != nil {
-		return nil, fmt.Errorf("%s: %w", p.Name, child.err)
+		return nil, fmt.Errorf("%s: %w: %s", p.Name, child.err, &log)
 	}
 	return child.output.Bytes(), nil
 }

@@ -64,7 +64,9 @@ func (r *run) simpollCeiling(ctx context.Context, name string, cards int) (rate,
 	if err != nil {
 		return 0, 0, err
 	}
-	rate = r.Add(m)
+	if rate = r.Add(m); rate > 0.8*float64(cards) {
+		r.note("%s: a card is due once a second, so the fleet is too small to show the ceiling.", name)
+	}
 	for _, service := range s.Services {
 		if bytes, err := service.Resident(); err == nil {
 			memory += r.Record(name+": memory of "+service.Name, "MiB", float64(bytes)/(1<<20))

@@ -21,7 +21,7 @@ func pastLimit(ctx context.Context, r *run) error {
 			return err
 		}
 	}
-	r.note("Seeds %d to %d. Each result is that of the worst shape, over all of its seeds.", r.FirstSeed, r.FirstSeed+r.Seeds-1)
+	r.note("Seeds %d to %d. Each target is judged on the worst shape, over all of its seeds.", r.FirstSeed, r.FirstSeed+r.Seeds-1)
 	return nil
 }
 

@@ -42,12 +42,14 @@ func load(ctx context.Context, r *run) error {
 	if err := errors.Join(emptyErr, addErr, fullErr, tableErr); err != nil {
 		return err
 	}
-	ours, err := r.timeLoad(ctx, "simpoll", s.Pids(), func() error {
-		return r.profiled(ctx, s, "simpoll", r.Window, func() error { return s.AwaitLoaded(ctx) })
-	})
-	if err != nil {
+	var ours float64
+	if err := r.profiled(ctx, s, "simpoll", r.Window, func() (err error) {
+		ours, err = r.timeLoad(ctx, "simpoll", s.Pids(), func() error { return s.AwaitLoaded(ctx) })
+		return err
+	}); err != nil {
 		return err
 	}
+	r.note("simpoll's time includes up to a second in which it notices the flush.")
 	s.Close()
 	r.Judge("Redis bytes a card", r.Record("Redis", "B a card", (full-empty)/float64(r.Cards)), " B", report.AtMost(300), report.AtMost(200))
 	r.Record("PostgreSQL, with indexes", "B a card", tableBytes/float64(r.Cards))

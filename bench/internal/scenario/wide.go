@@ -116,8 +116,10 @@ func (r *run) wideAt(ctx context.Context, cards int) (times []float64, err error
 
 // timeCall records a call's milliseconds, after one run that warms the caches.
 func (r *run) timeCall(name string, call func() error) (float64, error) {
+	// A quick call is repeated more often, for a steadier median.
+	const leastTime = 100 * time.Millisecond
 	var samples []float64
-	for range r.Repeats + 1 {
+	for start := time.Now(); len(samples) <= r.Repeats || time.Since(start) < leastTime; {
 		began := time.Now()
 		if err := call(); err != nil {
 			return math.NaN(), fmt.Errorf("%s: %w", name, err)
