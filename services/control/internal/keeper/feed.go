@@ -46,7 +46,7 @@ func (k *Keeper) stepInward(ctx context.Context, p *position) error {
 	}
 	switch {
 	case !head.Verified && head.Revision == p.Revision:
-		if err := k.recount(ctx, p); err != nil {
+		if err := errors.Join(k.recount(ctx, p), k.reloadCommands(ctx, p)); err != nil {
 			return err
 		}
 		return p.queue.Verify(ctx, &head)
@@ -80,12 +80,23 @@ func (k *Keeper) applyRules(ctx context.Context, p *position) (changed bool, err
 		k.service.Log.Info().Str("account", p.Account).Msg("loading the schedule from PostgreSQL")
 	}
 	// Commands have the newest revisions, and would otherwise be loaded last.
+	return true, k.reloadCommands(ctx, p)
+}
+
+// reloadCommands loads the open commands into a Redis that may have lost data.
+// Each may have been sent, unknown to both stores, and so may yet land.
+func (k *Keeper) reloadCommands(ctx context.Context, p *position) error {
 	commanded, err := db.Column[string](ctx, k.store.Pool,
-		"SELECT iccid FROM tb_card_command WHERE finished_at IS NULL AND account = $1 LIMIT $2", p.Account, feedCards)
-	if err == nil {
-		_, err = k.schedule.Edit(ctx, commanded, func(*queue.Draft) {})
+		"SELECT iccid FROM tb_card_command WHERE finished_at IS NULL AND account = $1 ORDER BY id LIMIT $2", p.Account, feedCards)
+	if err != nil {
+		return err
 	}
-	return true, err
+	_, err = k.schedule.Edit(ctx, commanded, func(d *queue.Draft) {
+		if c := d.Card; c.Command.State.Open() {
+			c.Control.Unsettled[c.Command.Action] = d.Now.Add(d.Rules.LandingTime())
+		}
+	})
+	return err
 }
 
 // disownLostHistory skips the revisions that Redis has seen and a restore has undone. Were
