@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/queue"
 	"github.com/simpoll/simpoll/libs/simulator"
 	"github.com/simpoll/simpoll/test/rig"
@@ -95,4 +96,41 @@ func TestARunningTaskSendsNoCommandAfterAFailover(t *testing.T) {
 
 	release()
 	r.AwaitCommand(command["id"].(string))
+}
+
+func TestAStopThatLandsLateDoesNotUndoAResume(t *testing.T) {
+	t.Parallel()
+	const delay = 7 * time.Second
+	for name, forget := range map[string]func(r *rig.Rig, iccid, stop string){
+		"Redis is flushed": func(r *rig.Rig, _, stop string) {
+			r.FlushRedis()
+			r.AwaitCommand(stop)
+		},
+		"the card is deleted and added again": func(r *rig.Rig, iccid, _ string) {
+			r.Eventually("the send to time out", func() bool { return r.State(iccid).GetLease() == nil })
+			r.REST("DELETE /v1/iot-cards/"+iccid, nil)
+			r.REST("POST /v1/iot-cards:batchUpsert", JSON{"cards": []JSON{{"iccid": iccid, "account": "a"}}})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := startImpatient(t, rig.Options{})
+			account := r.Account("a", JSON{"command_settle_seconds": delay.Seconds()}, simulator.Behaviour{})
+			iccid := account.Add(1)[0]
+			account.AwaitLoaded()
+			account.AddFault(simulator.Fault{Kind: simulator.Stop, Effect: simulator.LandLate, Delay: delay, Times: 1})
+			// PostgreSQL does not hear of the send.
+			release := holdKeeper(r, "a")
+			stop := r.REST("POST /v1/iot-cards/"+iccid+":stop", JSON{})
+			r.Eventually("the send", func() bool { return account.TotalCalls() > 0 })
+			landed := time.After(delay + time.Second/2)
+
+			forget(r, iccid, stop["id"].(string))
+			release()
+			carryOut(t, r.Client, iccid, "resume")
+			<-landed
+			theirs, _ := account.Card(iccid)
+			assert.Equal(t, card.StatusActive, theirs.Status)
+		})
+	}
 }

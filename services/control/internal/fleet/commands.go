@@ -137,6 +137,27 @@ func (tx *Tx) doubt(c *Card) {
 	}
 }
 
+// recallCommands reminds cards that were deleted, and are added again, of the sends that may still land.
+func (tx *Tx) recallCommands(ctx context.Context, tombstones []Tombstone) error {
+	var iccids []string
+	for _, tombstone := range tombstones {
+		if tx.cards[tombstone.ICCID].before == nil {
+			iccids = append(iccids, tombstone.ICCID)
+		}
+	}
+	if iccids == nil {
+		return nil
+	}
+	commands, err := Commands.Select(ctx, tx, "WHERE iccid = ANY($1)", iccids)
+	for _, command := range commands {
+		if account := tx.Catalog.Account(command.GetAccount()); account != nil {
+			until := &tx.Card(command.GetIccid()).Control.Unsettled[command.GetAction()]
+			*until = card.Later(*until, command.GetFinishedAt().AsTime().Add(account.Rules.LandingTime()))
+		}
+	}
+	return err
+}
+
 func (tx *Tx) finish(c *Card, command *pb.Command, state card.CommandState, cause string) {
 	command.State, command.Error, command.FinishedAt = pb.CommandState(state), cause, card.Timestamp(tx.Now)
 	tx.commands[command.GetId()] = command

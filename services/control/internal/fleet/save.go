@@ -110,6 +110,9 @@ func (tx *Tx) markArrivals(ctx context.Context, entered []*Card) error {
 	if err != nil {
 		return err
 	}
+	if err := tx.recallCommands(ctx, earlier); err != nil {
+		return err
+	}
 	var returned, homes []string
 	for _, tombstone := range earlier {
 		if c := tx.Card(tombstone.ICCID); c.Account == tombstone.Account {
