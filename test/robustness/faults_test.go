@@ -192,7 +192,7 @@ func (s *site) inflict(random *rand.Rand, faults []fault) {
 	upTo := func(most time.Duration) time.Duration { return time.Duration(random.Int64N(int64(most))) }
 	for _, i := range random.Perm(len(faults)) {
 		f, from := faults[i], max(next, freeAt[faults[i].part])
-		next, freeAt[f.part] = next+upTo(2*time.Second), from+f.least+200*time.Millisecond+upTo(1500*time.Millisecond)
+		next, freeAt[f.part] = next+upTo(3*time.Second), from+f.least+200*time.Millisecond+upTo(1500*time.Millisecond)
 		var (
 			began time.Time
 			heal  func()

@@ -35,7 +35,7 @@ func noCardIsLost(h *history) (breaches []breach) {
 			}
 			switch homes[iccid] = stored.GetAccount(); {
 			case stored == nil:
-				if called(calls[iccid], simulator.Status, span{r.Calm.To.Add(-statusInterval - reaction), r.Census.At}) {
+				if called(calls[iccid], simulator.Status, span{r.Census.At.Add(-statusInterval - reaction), r.Census.At}) {
 					breaches = append(breaches, breachf(iccid, r.Healed, "a deleted card is still polled"))
 				}
 			case category != routine:

@@ -67,7 +67,6 @@ func (r *run) round(groups ...[]fault) *history {
 	}
 	r.carrier.ClearFaults()
 	this.Healed = time.Now()
-	this.Calm = span{this.Healed, this.Healed}
 
 	r.await(&this, noCardIsLost, busyIsCalled)
 	this.Calm.From = time.Now()
@@ -77,32 +76,39 @@ func (r *run) round(groups ...[]fault) *history {
 	r.await(&this, requestsAreAnswered, commandsHaveEnded)
 
 	r.record(func(h *history) { h.Rounds = append(h.Rounds, this) })
+	// The events come first, so that the record has the call behind each.
+	events := r.Events()
 	h := r.snapshot()
-	h.Events = r.Events()
+	h.Events = events
 	r.judge(h)
 	return h
 }
 
-// await takes the round's census until some checkers pass. If they never do, the judgement will say why.
+// await takes the round's census until some checkers pass, and fails the test if they never do.
 func (r *run) await(this *round, goals ...checker) {
 	for deadline := time.Now().Add(rig.Patience); ; time.Sleep(300 * time.Millisecond) {
 		var err error
 		this.Census, err = r.takeCensus()
 		h := r.snapshot()
 		h.Rounds = append(h.Rounds, *this)
-		if err == nil && !slices.ContainsFunc(goals, func(goal checker) bool { return len(goal(h)) > 0 }) {
+		var breaches []breach
+		for _, goal := range goals {
+			breaches = append(breaches, goal(h)...)
+		}
+		if err == nil && breaches == nil {
 			return
 		}
 		if time.Now().After(deadline) {
 			require.NoError(r.t, err, "seed %d", r.seed)
-			return
+			r.report("recovery", h, breaches)
+			r.t.FailNow()
 		}
 	}
 }
 
 func busyIsCalled(h *history) []breach {
 	if healed := h.Rounds[len(h.Rounds)-1].Healed; len(gaps(h.Arrivals[busy], span{healed, h.Carrier.To})) < 2*qps {
-		return []breach{{What: "the busy account has yet to recover"}}
+		return []breach{breachf("", healed, "the busy account is not polled again")}
 	}
 	return nil
 }
@@ -110,17 +116,21 @@ func busyIsCalled(h *history) []breach {
 func commandsHaveEnded(h *history) (open []breach) {
 	for _, c := range h.Rounds[len(h.Rounds)-1].Census.Commands {
 		if c.GetFinishedAt() == nil {
-			open = append(open, breach{ICCID: c.GetIccid()})
+			open = append(open, breachf(c.GetIccid(), c.GetCreatedAt().AsTime(), "command %s has not ended", c.GetId()))
 		}
 	}
 	return open
 }
 
+func (r *run) report(promise string, h *history, breaches []breach) {
+	first := slices.MinFunc(breaches, func(a, b breach) int { return a.At.Compare(b.At) })
+	r.t.Errorf("%s is broken %d times with -seed %d. First, for card %q: %s\n%s", promise, len(breaches), r.seed, first.ICCID, first.What, h.timeline(first))
+}
+
 func (r *run) judge(h *history) {
 	for promise, check := range checkers {
 		if breaches := check(h); len(breaches) > 0 {
-			first := slices.MinFunc(breaches, func(a, b breach) int { return a.At.Compare(b.At) })
-			r.t.Errorf("%s is broken %d times with -seed %d. First, for card %q: %s\n%s", promise, len(breaches), r.seed, first.ICCID, first.What, h.timeline(first))
+			r.report(promise, h, breaches)
 		}
 	}
 	r.t.Logf("round %d: %d faults, %d API calls, %d carrier calls, %d events", len(h.Rounds), len(h.Faults), len(h.Ops), len(h.Carrier.Calls), len(h.Events))

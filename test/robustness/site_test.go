@@ -31,7 +31,7 @@ const (
 	statusInterval = 2 * time.Second
 	routine, idle  = "routine", "idle"
 	// A timed-out command lands at most this late.
-	settleSeconds = 2
+	settleSeconds = 5
 )
 
 // A site is an installation with two of each service, whose connections can be tampered with.

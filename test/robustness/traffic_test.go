@@ -69,7 +69,8 @@ func (s *site) command(ctx context.Context, random *rand.Rand, api *rig.Client) 
 	case 0:
 		request.DecidedAt = timestamppb.New(began.Add(-24 * time.Hour))
 	case 1:
-		delay := time.Duration(random.Int64N(int64(settleSeconds * time.Second)))
+		// Most land after the step has timed out.
+		delay := settleSeconds*time.Second - time.Duration(random.Int64N(int64(3*time.Second)))
 		s.carrier.AddFault(simulator.Fault{
 			ICCID: request.GetIccid(), Kind: pick(random, []simulator.Kind{simulator.Stop, simulator.Resume}), Effect: simulator.LandLate, Delay: delay, Times: 1,
 		})
