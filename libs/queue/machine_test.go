@@ -46,7 +46,7 @@ type machine struct {
 func (m *machine) actions() map[string]func(*rapid.T) {
 	return map[string]func(*rapid.T){
 		"update": m.update, "race": m.race, "claim": m.claim, "dispatch": m.dispatch, "acquire": m.acquire, "renew": m.renew,
-		"mark": m.mark, "finish": m.finish, "release": m.release, "expire": m.expire, "survey": m.survey, "unlock": m.unlock,
+		"mark": m.mark, "finish": m.finish, "abandon": m.abandon, "release": m.release, "expire": m.expire, "survey": m.survey, "unlock": m.unlock,
 		"reset": m.reset, "rules": m.setRules, "replan": m.replan, "advance": m.advance, "trim": m.trim,
 	}
 }
@@ -200,6 +200,16 @@ func (m *machine) renew(t *rapid.T) {
 
 func (m *machine) mark(t *rapid.T)   { m.writeAsHolder(t, false) }
 func (m *machine) finish(t *rapid.T) { m.writeAsHolder(t, true) }
+
+// abandon has a task finish some of its cards, which may be claimed again, and then give up the rest.
+func (m *machine) abandon(t *rapid.T) {
+	m.dispatch(t)
+	token := m.tokens[len(m.tokens)-1]
+	m.finish(t)
+	m.claim(t)
+	require.NoError(t, m.q.Release(t.Context(), token))
+	m.model.handBack(token)
+}
 
 func (m *machine) writeAsHolder(t *rapid.T, finishing bool) {
 	if len(m.tasks) == 0 {

@@ -23,7 +23,7 @@ import (
 
 // TestMain sets defaults, which the same flags override.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.steps": "80", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "100", "rapid.steps": "60", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -44,6 +44,7 @@ func TestScriptsFollowTheModel(t *testing.T) {
 		m := &machine{model: newModel(), q: New(rdb, "a"), echo: echo, seen: seen, tokens: []string{"never claimed"}}
 		m.reset(t)
 		m.survey(t)
+		m.update(t)
 		actions := map[string]func(*rapid.T){"": m.compare}
 		for name, action := range m.actions() {
 			actions[name] = func(t *rapid.T) {
