@@ -379,3 +379,35 @@ CREATE TABLE tb_account_sample (
     PRIMARY KEY (account, at)
 );
 CREATE INDEX ON tb_account_sample (at);
+
+-- Part of the catalog.
+CREATE TABLE tb_api_token (
+    id         serial PRIMARY KEY,
+    name       text NOT NULL,
+    role       text NOT NULL,
+    accounts   text[] NOT NULL,
+    expires_at timestamptz,
+    created_at timestamptz NOT NULL,
+    revoked_at timestamptz,
+    -- The secret's SHA-256.
+    digest     bytea NOT NULL DEFAULT ''
+);
+
+CREATE TABLE tb_audit_entry (
+    id      bigserial PRIMARY KEY,
+    at      timestamptz NOT NULL DEFAULT now(),
+    actor   text COLLATE "C" NOT NULL,
+    method  text COLLATE "C" NOT NULL,
+    target  text COLLATE "C" NOT NULL,
+    reason  text NOT NULL,
+    request text NOT NULL
+);
+CREATE INDEX ON tb_audit_entry (at);
+CREATE INDEX ON tb_audit_entry USING hash (target);
+
+-- The oldest release that can use this schema. A migration that is more than an addition raises it.
+CREATE TABLE tb_compatibility (
+    singleton      boolean PRIMARY KEY DEFAULT true CHECK (singleton),
+    oldest_release text NOT NULL
+);
+INSERT INTO tb_compatibility (oldest_release) VALUES ('v0.1.0');

@@ -18,6 +18,7 @@ type api struct {
 	timeout        time.Duration
 	conn           *grpc.ClientConn
 
+	access   pb.AccessServiceClient
 	accounts pb.AccountServiceClient
 	alerts   pb.AlertServiceClient
 	cards    pb.CardServiceClient
@@ -35,6 +36,7 @@ type api struct {
 
 func newAPI() *api {
 	c := &api{}
+	c.access = pb.NewAccessServiceClient(c)
 	c.accounts = pb.NewAccountServiceClient(c)
 	c.alerts = pb.NewAlertServiceClient(c)
 	c.cards = pb.NewCardServiceClient(c)

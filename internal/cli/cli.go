@@ -102,6 +102,7 @@ Exit codes: 0 done, 1 failed, 2 bad command line, 3 not found, 4 refused,
 	section("Set up:", a.accountsCommand(), a.cardsCommand(), a.configsCommand(), a.scenesCommand(), a.settingsCommand(), a.webhooksCommand())
 	section("Act on cards:", a.checkCommand(), a.stopCommand(), a.resumeCommand(), a.commandsCommand(), a.jobsCommand())
 	section("Watch:", a.statusCommand(), a.eventsCommand(), a.alertsCommand(), a.doctorCommand())
+	section("Access:", a.tokensCommand(), a.auditCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

@@ -23,6 +23,9 @@ import (
 	"github.com/simpoll/simpoll/libs/keyspace"
 )
 
+// MaxHeaderBytes bounds a request's headers, with its URL.
+const MaxHeaderBytes = 1 << 20
+
 // Service is the frame of a running service: its name, log, Redis client and HTTP listener.
 type Service struct {
 	// ID tells this process from all others.
@@ -62,7 +65,7 @@ func Start(ctx context.Context, base Base) (*Service, error) {
 	s.Mux.Handle("GET /healthz", &s.live)
 	s.Mux.Handle("GET /readyz", &s.ready)
 	s.Mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{}))
-	s.server = &http.Server{Handler: s.Mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	s.server = &http.Server{Handler: impatient(s.Mux, BodyPatience), MaxHeaderBytes: MaxHeaderBytes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	go func() { _ = s.server.Serve(listener) }() // It ends when Close closes the listener.
 	s.Log.Info().Str("id", s.ID).Str("version", Version).Stringer("http", listener.Addr()).Msg("started")
 	return s, nil

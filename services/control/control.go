@@ -15,6 +15,7 @@ import (
 	"github.com/simpoll/simpoll/libs/daemon"
 	"github.com/simpoll/simpoll/libs/trial"
 	"github.com/simpoll/simpoll/services/control/internal/api"
+	"github.com/simpoll/simpoll/services/control/internal/audit"
 	"github.com/simpoll/simpoll/services/control/internal/autostop"
 	"github.com/simpoll/simpoll/services/control/internal/catalog"
 	"github.com/simpoll/simpoll/services/control/internal/db"
@@ -65,8 +66,10 @@ func Run(ctx context.Context, config Config) error {
 	if err != nil {
 		return daemon.Invalid("grpc_listen", err)
 	}
+	auditLog := &audit.Log{Pool: pool}
 	front, err := server.Start(listener, server.Options{
-		Log: config.Log, Metrics: service.Metrics, AdminToken: config.AdminToken, ServiceToken: config.ServiceToken, Register: parts.Register,
+		Log: config.Log, Metrics: service.Metrics, AdminToken: config.AdminToken, ServiceToken: config.ServiceToken,
+		Catalog: parts.Catalog, Audit: auditLog, Register: parts.Register,
 	})
 	if err != nil {
 		return errors.Join(err, listener.Close())
@@ -84,6 +87,9 @@ func Run(ctx context.Context, config Config) error {
 		return err
 	}
 	startLoops(ctx, service, parts)
+	service.Every(ctx, "pruning the audit log", time.Second, func(ctx context.Context) error {
+		return auditLog.Prune(ctx, parts.Catalog.Current().Settings.Retention)
+	})
 	front.Open()
 	started.Store(true)
 	config.Log.Info().Stringer("grpc", listener.Addr()).Msg("serving")

@@ -13,7 +13,7 @@ import (
 )
 
 func (a *API) account(ctx context.Context, id string) (*catalog.Account, error) {
-	snapshot, err := a.Catalog.Fresh(ctx)
+	snapshot, err := a.visibleCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (a *API) GetCarrierAccount(ctx context.Context, ref *pb.CarrierAccountRef) 
 }
 
 func (a *API) accountPage(ctx context.Context, request pageRequest) ([]*catalog.Account, string, error) {
-	snapshot, err := a.Catalog.Fresh(ctx)
+	snapshot, err := a.visibleCatalog(ctx)
 	if err != nil {
 		return nil, "", err
 	}

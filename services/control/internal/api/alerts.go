@@ -11,7 +11,8 @@ import (
 )
 
 func (a *API) GetAlert(ctx context.Context, ref *pb.AlertRef) (*pb.Alert, error) {
-	return fleet.Alerts.Get(ctx, a.Store.Pool, fault.NotFound("alert", ref.GetId()), "WHERE id = $1", ref.GetId())
+	where := visible(ctx).And("id = ?", ref.GetId())
+	return fleet.Alerts.Get(ctx, a.Store.Pool, fault.NotFound("alert", ref.GetId()), where.String(), where.Args...)
 }
 
 func (a *API) ListAlerts(ctx context.Context, request *pb.ListAlertsRequest) (*pb.ListAlertsResponse, error) {
@@ -28,7 +29,7 @@ func (a *API) ListAlerts(ctx context.Context, request *pb.ListAlertsRequest) (*p
 		return nil, err
 	}
 	kind := request.GetKind()
-	where := new(db.Where).If(before != 0, "id < ?", before).If(iccid != "", "iccid = ?", iccid).
+	where := visible(ctx).If(before != 0, "id < ?", before).If(iccid != "", "iccid = ?", iccid).
 		If(request.GetAccount() != "", "account = ?", request.GetAccount()).
 		If(request.GetCheck() != 0, `"check" = ?`, request.GetCheck().String()).
 		If(request.GetState() != 0, "state = ?", request.GetState().String()).
@@ -42,7 +43,7 @@ func (a *API) ListAlerts(ctx context.Context, request *pb.ListAlertsRequest) (*p
 const summaryGroups = 200
 
 func (a *API) SummarizeAlerts(ctx context.Context, request *pb.SummarizeAlertsRequest) (*pb.AlertSummary, error) {
-	where := new(db.Where).If(request.GetAccount() != "", "account = ?", request.GetAccount())
+	where := visible(ctx).If(request.GetAccount() != "", "account = ?", request.GetAccount())
 	groups, err := db.Rows[struct {
 		Account, Check, Error              string
 		Open, Handled, AllOpen, AllHandled int64
@@ -59,7 +60,7 @@ func (a *API) SummarizeAlerts(ctx context.Context, request *pb.SummarizeAlertsRe
 }
 
 func (a *API) HandleAlert(ctx context.Context, request *pb.HandleAlertRequest) (*pb.Alert, error) {
-	where := new(db.Where).And("id = ?", request.GetId())
+	where := visible(ctx).And("id = ?", request.GetId())
 	if _, err := a.Store.HandleAlerts(ctx, where, request.GetNote()); err != nil {
 		return nil, err
 	}
@@ -67,7 +68,7 @@ func (a *API) HandleAlert(ctx context.Context, request *pb.HandleAlertRequest) (
 }
 
 func (a *API) BatchHandleAlerts(ctx context.Context, request *pb.BatchHandleAlertsRequest) (*pb.BatchHandleAlertsResponse, error) {
-	where := new(db.Where).And("state = ?", pb.AlertState_ALERT_STATE_OPEN.String()).
+	where := visible(ctx).And("state = ?", pb.AlertState_ALERT_STATE_OPEN.String()).
 		If(len(request.GetIds()) > 0, "id = ANY(?)", request.GetIds()).
 		If(request.GetAccount() != "", "account = ?", request.GetAccount()).
 		If(request.GetCheck() != 0, `"check" = ?`, request.GetCheck().String())

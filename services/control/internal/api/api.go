@@ -41,6 +41,7 @@ type API struct {
 
 // Register adds the services to a server.
 func (a *API) Register(s grpc.ServiceRegistrar) {
+	pb.RegisterAccessServiceServer(s, a)
 	pb.RegisterAccountServiceServer(s, a)
 	pb.RegisterAlertServiceServer(s, a)
 	pb.RegisterCardServiceServer(s, a)

@@ -11,7 +11,6 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
-	"github.com/simpoll/simpoll/services/control/internal/db"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
 )
@@ -66,6 +65,9 @@ func (a *API) BatchUpsertCards(ctx context.Context, request *pb.BatchUpsertCards
 			if u == nil {
 				continue
 			}
+			if isOthers(ctx, tx.Card(u.ICCID)) {
+				return fault.Invalid(field(i, "iccid"), "%s %s", u.ICCID, notYours)
+			}
 			switch created, bad := tx.Upsert(u); {
 			case bad != nil:
 				return fault.Invalid(field(i, bad.Field), "%s", bad.Cause)
@@ -87,7 +89,7 @@ func (a *API) editCard(ctx context.Context, text string, edit func(*fleet.Tx, *f
 	}
 	return a.Store.Write(ctx, fleet.Scope{ICCIDs: []string{iccid}, Accounts: accounts}, func(tx *fleet.Tx) error {
 		c := tx.Card(iccid)
-		if c == nil || tx.Rules(c) == nil {
+		if c == nil || isOthers(ctx, c) || tx.Rules(c) == nil {
 			return fault.NotFound("card", iccid)
 		}
 		return edit(tx, c)
@@ -122,7 +124,8 @@ func (a *API) findCard(ctx context.Context, text string) (*fleet.Card, error) {
 	if err != nil {
 		return nil, err
 	}
-	cards, err := fleet.Select(ctx, a.Store.Pool, "WHERE iccid = $1 AND "+notDeleting, iccid)
+	where := visible(ctx).And("iccid = ?", iccid).And(notDeleting)
+	cards, err := fleet.Select(ctx, a.Store.Pool, where.String(), where.Args...)
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +181,7 @@ func (a *API) ListCards(ctx context.Context, request *pb.ListCardsRequest) (*pb.
 	prefix := strings.ToUpper(request.GetIccidPrefix())
 	staleCheck := card.CheckFromProto(max(request.GetStaleCheck(), pb.CheckType_CHECK_TYPE_CARD_STATUS))
 	readAt, staleBefore := fleet.ReadAtColumn(staleCheck), time.Now().Add(-fromSeconds(float64(request.GetStaleSeconds())))
-	where := fleet.Filter(new(db.Where).And(notDeleting), request.GetAccount(), request.GetStatus(), request.GetCategory()).
+	where := fleet.Filter(visible(ctx).And(notDeleting), request.GetAccount(), request.GetStatus(), request.GetCategory()).
 		If(p.after != "", "iccid > ?", p.after).
 		If(request.GetMsisdn() != "", "msisdn = ?", request.GetMsisdn()).
 		If(prefix != "", "iccid >= ? AND iccid < ?", prefix, prefix+"~").

@@ -10,9 +10,9 @@ import (
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/policy"
 	"github.com/simpoll/simpoll/libs/tracing"
+	"github.com/simpoll/simpoll/services/control/internal/access"
 	"github.com/simpoll/simpoll/services/control/internal/catalog"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
-	"github.com/simpoll/simpoll/services/control/internal/jobs"
 	"github.com/simpoll/simpoll/services/control/internal/requests"
 )
 
@@ -55,7 +55,7 @@ func (a *API) RequestCheck(ctx context.Context, request *pb.RequestCheckRequest)
 		return &requests.Request{ICCID: iccid, Scene: scene, Origin: origin, Outcome: refusal}
 	})
 	if refusal == pb.CheckOutcome_CHECK_OUTCOME_UNSPECIFIED {
-		if err := a.Requester.Record(ctx, batch); err != nil {
+		if err := a.recordOwn(ctx, iccids, batch); err != nil {
 			return nil, err
 		}
 		a.Requester.Count(request.GetScene(), batch)
@@ -67,6 +67,24 @@ func (a *API) RequestCheck(ctx context.Context, request *pb.RequestCheckRequest)
 	return &pb.RequestCheckResponse{Results: results}, err
 }
 
+// recordOwn answers for another account's cards as for unknown ones.
+func (a *API) recordOwn(ctx context.Context, iccids []string, batch []*requests.Request) error {
+	unknown, err := a.outOfReach(ctx, iccids)
+	if err != nil {
+		return err
+	}
+	own := make([]*requests.Request, 0, len(batch))
+	for _, request := range batch {
+		if request.Outcome = pb.CheckOutcome_CHECK_OUTCOME_UNKNOWN_CARD; !unknown(request.ICCID) {
+			own = append(own, request)
+		}
+	}
+	if len(own) == 0 {
+		return nil
+	}
+	return a.Requester.Record(ctx, own)
+}
+
 func (a *API) TriggerChecks(ctx context.Context, request *pb.TriggerChecksRequest) (*pb.Job, error) {
 	scene, disabled, err := a.scene(ctx, "manual", request.GetChecks())
 	if err != nil {
@@ -75,11 +93,12 @@ func (a *API) TriggerChecks(ctx context.Context, request *pb.TriggerChecksReques
 	if disabled {
 		return nil, fault.Refused("the manual scene is disabled")
 	}
-	iccids, err := parseICCIDs(request.GetIccids())
+	cards, err := a.selection(ctx, request.GetIccids(), request.GetFilter())
 	if err != nil {
 		return nil, err
 	}
-	return a.Jobs.StartChecks(ctx, scene.Checks, jobs.Selection{ICCIDs: iccids, Filter: request.GetFilter()})
+	job, err := a.Jobs.StartChecks(ctx, scene.Checks, cards)
+	return a.started(ctx, cards, job, err)
 }
 
 // withCounts gives a function that copies a scene, and adds its counts.
@@ -87,7 +106,9 @@ func (a *API) withCounts(ctx context.Context) func(*pb.CheckScene) *pb.CheckScen
 	counts := a.Requester.SceneCounts(ctx)
 	return func(stored *pb.CheckScene) *pb.CheckScene {
 		scene := proto.CloneOf(stored)
-		scene.Counts = counts(scene.GetScene())
+		if !access.ScopeOf(ctx).Limited() { // They count every account's requests.
+			scene.Counts = counts(scene.GetScene())
+		}
 		return scene
 	}
 }

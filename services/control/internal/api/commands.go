@@ -9,7 +9,6 @@ import (
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/queue"
-	"github.com/simpoll/simpoll/services/control/internal/db"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
 	"github.com/simpoll/simpoll/services/control/internal/jobs"
@@ -43,7 +42,8 @@ func (a *API) command(ctx context.Context, action card.Action, request *pb.Comma
 
 func issue(ctx context.Context, tx *fleet.Tx, c *fleet.Card, order fleet.Order) (*pb.Command, error) {
 	if order.RequestID != "" {
-		switch earlier, err := fleet.Commands.Select(ctx, tx, "WHERE iccid = $1 AND request_id = $2", c.ICCID, order.RequestID); {
+		where := visible(ctx).And("iccid = ? AND request_id = ?", c.ICCID, order.RequestID)
+		switch earlier, err := fleet.Commands.Select(ctx, tx, where.String(), where.Args...); {
 		case err != nil:
 			return nil, err
 		case len(earlier) > 0 && card.Action(earlier[0].GetAction()) != order.Action:
@@ -77,18 +77,20 @@ func (a *API) batchCommand(ctx context.Context, action card.Action, request *pb.
 	if request.GetFilter() != nil && proto.Size(request.GetFilter()) == 0 {
 		return nil, fault.Invalid("filter", "must name an account, a status or a category: an empty one would %s every card", action)
 	}
-	iccids, err := parseICCIDs(request.GetIccids())
+	cards, err := a.selection(ctx, request.GetIccids(), request.GetFilter())
 	if err != nil {
 		return nil, err
 	}
-	return a.Jobs.StartCommands(ctx, fleet.Order{
-		Action: action, Reason: request.GetReason(), RequestID: request.GetRequestId(),
+	job, err := a.Jobs.StartCommands(ctx, fleet.Order{
+		Action: action, Reason: request.GetReason(), RequestID: ownRequestID(ctx, request.GetRequestId()),
 		DecidedAt: card.TimeFromProto(request.GetDecidedAt()), Deadline: card.TimeFromProto(request.GetDeadline()),
-	}, jobs.Selection{ICCIDs: iccids, Filter: request.GetFilter()})
+	}, cards)
+	return a.started(ctx, cards, job, err)
 }
 
 func (a *API) GetCommand(ctx context.Context, ref *pb.CommandRef) (*pb.Command, error) {
-	return fleet.Commands.Get(ctx, a.Store.Pool, fault.NotFound("command", ref.GetId()), "WHERE id = $1", ref.GetId())
+	where := visible(ctx).And("id = ?", ref.GetId())
+	return fleet.Commands.Get(ctx, a.Store.Pool, fault.NotFound("command", ref.GetId()), where.String(), where.Args...)
 }
 
 func (a *API) ListCommands(ctx context.Context, request *pb.ListCommandsRequest) (*pb.ListCommandsResponse, error) {
@@ -100,7 +102,7 @@ func (a *API) ListCommands(ctx context.Context, request *pb.ListCommandsRequest)
 	if err != nil {
 		return nil, err
 	}
-	where := new(db.Where).If(p.after != "", "id < ?", p.after).If(iccid != "", "iccid = ?", iccid).
+	where := visible(ctx).If(p.after != "", "id < ?", p.after).If(iccid != "", "iccid = ?", iccid).
 		If(request.GetAccount() != "", "account = ?", request.GetAccount()).
 		If(request.GetState() != 0, "state = ?", request.GetState().String()).
 		If(request.GetJobId() != "", "job_id = ?", request.GetJobId())
@@ -126,10 +128,14 @@ func (a *API) CancelCommand(ctx context.Context, ref *pb.CommandRef) (*pb.Comman
 }
 
 func (a *API) GetJob(ctx context.Context, ref *pb.JobRef) (*pb.Job, error) {
-	return a.Jobs.Get(ctx, ref.GetId())
+	where := visibleJobs(ctx).And("id = ?", ref.GetId())
+	return jobs.Table.Get(ctx, a.Store.Pool, fault.NotFound("job", ref.GetId()), where.String(), where.Args...)
 }
 
 func (a *API) CancelJob(ctx context.Context, ref *pb.JobRef) (*pb.Job, error) {
+	if _, err := a.GetJob(ctx, ref); err != nil {
+		return nil, err
+	}
 	return a.Jobs.Cancel(ctx, ref.GetId())
 }
 
@@ -138,7 +144,7 @@ func (a *API) ListJobs(ctx context.Context, request *pb.ListJobsRequest) (*pb.Li
 	if err != nil {
 		return nil, err
 	}
-	where := new(db.Where).If(p.after != "", "id < ?", p.after).If(request.GetState() != 0, "state = ?", request.GetState().String())
+	where := visibleJobs(ctx).If(p.after != "", "id < ?", p.after).If(request.GetState() != 0, "state = ?", request.GetState().String())
 	list, err := jobs.Table.Select(ctx, a.Store.Pool, where.Page("id DESC", p.limit()), where.Args...)
 	list, next := cut(p, list, (*pb.Job).GetId)
 	return &pb.ListJobsResponse{Jobs: list, NextPageToken: next}, err

@@ -44,7 +44,7 @@ func (a *API) DeletePollingConfig(ctx context.Context, ref *pb.PollingConfigRef)
 }
 
 func (a *API) GetPollingConfig(ctx context.Context, ref *pb.PollingConfigRef) (*pb.PollingConfig, error) {
-	snapshot, err := a.Catalog.Fresh(ctx)
+	snapshot, err := a.visibleCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (a *API) GetPollingConfig(ctx context.Context, ref *pb.PollingConfigRef) (*
 }
 
 func (a *API) ListPollingConfigs(ctx context.Context, request *pb.ListPollingConfigsRequest) (*pb.ListPollingConfigsResponse, error) {
-	snapshot, err := a.Catalog.Fresh(ctx)
+	snapshot, err := a.visibleCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (a *API) ListPollingConfigs(ctx context.Context, request *pb.ListPollingCon
 }
 
 func (a *API) PreviewPollingConfig(ctx context.Context, given *pb.PollingConfig) (*pb.PollingConfigPreview, error) {
-	snapshot, err := a.Catalog.Fresh(ctx)
+	snapshot, err := a.visibleCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}

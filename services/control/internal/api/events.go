@@ -8,6 +8,7 @@ import (
 	"google.golang.org/grpc"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
+	"github.com/simpoll/simpoll/services/control/internal/access"
 	"github.com/simpoll/simpoll/services/control/internal/events"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 )
@@ -19,7 +20,7 @@ type eventQuery struct {
 }
 
 func (a *API) parseEventQuery(ctx context.Context, request *pb.ListEventsRequest) (q eventQuery, err error) {
-	q = eventQuery{filter: events.Filter{Types: request.GetTypes()}, limit: cmp.Or(int(request.GetPageSize()), defaultPageSize)}
+	q = eventQuery{filter: events.Filter{Types: request.GetTypes(), Accounts: access.ScopeOf(ctx)}, limit: cmp.Or(int(request.GetPageSize()), defaultPageSize)}
 	if account := request.GetAccount(); account != "" {
 		q.filter.Accounts = []string{account}
 	}

@@ -23,7 +23,12 @@ func (a *API) ImportCards(stream pb.TransferService_ImportCardsServer) error {
 	if first.GetOptions() == nil {
 		return errOptionsFirst
 	}
-	result, err := a.Importer.Import(ctx, first.GetOptions(), &incomingFile{stream: stream}, func(stored, total int32) error {
+	file, err := a.screened(ctx, first.GetOptions(), &incomingFile{stream: stream})
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	result, err := a.Importer.Import(ctx, first.GetOptions(), file, func(stored, total int32) error {
 		progress := &pb.ImportCardsResponse_Progress{Stored: stored, Total: total}
 		return stream.Send(&pb.ImportCardsResponse{Part: &pb.ImportCardsResponse_Progress_{Progress: progress}})
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/simpoll/simpoll/libs/keyspace"
 	"github.com/simpoll/simpoll/libs/policy"
 	"github.com/simpoll/simpoll/libs/queue"
+	"github.com/simpoll/simpoll/services/control/internal/access"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 	"github.com/simpoll/simpoll/services/control/internal/schedule"
 )
@@ -23,7 +24,7 @@ func (a *API) GetPollingState(ctx context.Context, ref *pb.CardRef) (*pb.Polling
 	if err := a.Schedule.EditAll(ctx, []string{iccid}, func(d *queue.Draft) { draft = d }); err != nil {
 		return nil, err
 	}
-	if draft == nil {
+	if draft == nil || !access.ScopeOf(ctx).Has(draft.Rules.Account) {
 		return nil, fault.NotFound("card", iccid)
 	}
 	survey, err := a.Schedule.Queue(draft.Rules.Account).Look(ctx)

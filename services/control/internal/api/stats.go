@@ -25,7 +25,7 @@ func (a *API) AllStats(ctx context.Context) (*pb.PollingStats, error) {
 }
 
 func (a *API) GetPollingStats(ctx context.Context, request *pb.GetPollingStatsRequest) (*pb.PollingStats, error) {
-	snapshot, err := a.Catalog.Fresh(ctx)
+	snapshot, err := a.visibleCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}

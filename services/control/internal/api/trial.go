@@ -30,6 +30,9 @@ func (a *API) TestCarrierAccount(ctx context.Context, request *pb.TestCarrierAcc
 	if err != nil {
 		return nil, err
 	}
+	if others, err := a.othersCards(ctx, iccid); err != nil || len(others) > 0 {
+		return nil, cmp.Or(err, fault.NotFound("card", iccid))
+	}
 	stored, err := db.Column[string](ctx, a.Store.Pool, "SELECT msisdn FROM tb_iot_card WHERE iccid = $1", iccid)
 	if err != nil {
 		return nil, err
@@ -50,7 +53,7 @@ func (a *API) TestCarrierAccount(ctx context.Context, request *pb.TestCarrierAcc
 
 // draftTrial is a test of the account that saving given would make.
 func (a *API) draftTrial(ctx context.Context, given *pb.CarrierAccount) (*pb.Trial, error) {
-	snapshot, err := a.Catalog.Fresh(ctx)
+	snapshot, err := a.visibleCatalog(ctx)
 	if err != nil {
 		return nil, err
 	}

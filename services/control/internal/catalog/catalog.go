@@ -1,5 +1,5 @@
-// Package catalog keeps what users configure: accounts, polling configs, scenes
-// and system configs. It is small, so each replica holds all of it in memory.
+// Package catalog keeps what users configure: accounts, polling configs, scenes,
+// system configs and tokens. It is small, so each replica holds all of it in memory.
 package catalog
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -37,11 +38,12 @@ type Catalog struct {
 	connectors        map[string]carrier.Connector
 	current           atomic.Pointer[Snapshot]
 	loading, changing sync.Mutex
+	strangers         *semaphore.Weighted
 }
 
 // New makes a Catalog that is empty until Fresh is first called.
 func New(pool *pgxpool.Pool, sealer *Sealer, connectors []carrier.Connector) *Catalog {
-	c := &Catalog{pool: pool, Sealer: sealer, connectors: map[string]carrier.Connector{}}
+	c := &Catalog{pool: pool, Sealer: sealer, connectors: map[string]carrier.Connector{}, strangers: semaphore.NewWeighted(1)}
 	for _, connector := range connectors {
 		c.Specs = append(c.Specs, connector.Spec())
 		c.connectors[connector.Spec().Name] = connector

@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
+	"github.com/simpoll/simpoll/services/control/internal/access"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 )
 
@@ -31,9 +32,18 @@ func (s *Snapshot) DraftConfig(given *pb.PollingConfig) (*pb.PollingConfig, erro
 func (c *Catalog) PutConfig(ctx context.Context, given *pb.PollingConfig) (*pb.PollingConfig, error) {
 	id := given.GetId()
 	after, err := c.change(ctx, func(tx pgx.Tx, s *Snapshot) error {
-		config, err := s.DraftConfig(given)
+		view := s.Within(access.ScopeOf(ctx))
+		config, err := view.DraftConfig(given)
 		if err != nil {
 			return err
+		}
+		if !view.scope.Has(config.GetAccount()) {
+			return view.scope.Refusal()
+		}
+		if id != 0 {
+			if err := view.checkOwnConfig(id); err != nil {
+				return err
+			}
 		}
 		if id == 0 {
 			if len(s.Configs) >= maxConfigs {
@@ -54,10 +64,19 @@ func (c *Catalog) PutConfig(ctx context.Context, given *pb.PollingConfig) (*pb.P
 	return after.Config(id)
 }
 
+// checkOwnConfig refuses a change to a config that is missing, or that other accounts share.
+func (s *Snapshot) checkOwnConfig(id int32) error {
+	config, err := s.Config(id)
+	if err == nil && !s.scope.Has(config.GetAccount()) {
+		return s.scope.Refusal()
+	}
+	return err
+}
+
 // DeleteConfig removes a polling config.
 func (c *Catalog) DeleteConfig(ctx context.Context, id int32) error {
 	_, err := c.change(ctx, func(tx pgx.Tx, s *Snapshot) error {
-		if _, err := s.Config(id); err != nil {
+		if err := s.Within(access.ScopeOf(ctx)).checkOwnConfig(id); err != nil {
 			return err
 		}
 		_, err := tx.Exec(ctx, "DELETE FROM tb_polling_config WHERE id = $1", id)

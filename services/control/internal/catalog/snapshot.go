@@ -17,6 +17,7 @@ import (
 	"github.com/simpoll/simpoll/libs/carrier"
 	"github.com/simpoll/simpoll/libs/policy"
 	"github.com/simpoll/simpoll/libs/queue"
+	"github.com/simpoll/simpoll/services/control/internal/access"
 	"github.com/simpoll/simpoll/services/control/internal/db"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 )
@@ -34,7 +35,21 @@ type Snapshot struct {
 	// Stored holds the system configs that have been set.
 	Stored map[string]*pb.SystemConfig
 
-	byID map[string]*Account
+	byID   map[string]*Account
+	tokens map[Digest]*pb.Token
+	scope  access.Scope
+}
+
+// Within is the snapshot as a caller sees it: with its own accounts, and the configs that apply to them.
+func (s *Snapshot) Within(scope access.Scope) *Snapshot {
+	if !scope.Limited() {
+		return s
+	}
+	view := *s
+	view.scope, view.Deleting, view.tokens = scope, nil, nil
+	view.Accounts = slices.DeleteFunc(slices.Clone(s.Accounts), func(a *Account) bool { return !scope.Has(a.ID) })
+	view.Configs = slices.DeleteFunc(slices.Clone(s.Configs), func(c *pb.PollingConfig) bool { return c.GetAccount() != "" && !scope.Has(c.GetAccount()) })
+	return &view
 }
 
 // Account is a carrier account and all that follows from it.
@@ -50,7 +65,12 @@ type Account struct {
 }
 
 // Account is nil if there is none, or it is being deleted.
-func (s *Snapshot) Account(id string) *Account { return s.byID[id] }
+func (s *Snapshot) Account(id string) *Account {
+	if !s.scope.Has(id) {
+		return nil
+	}
+	return s.byID[id]
+}
 
 // Find is Account for an id in a request's path.
 func (s *Snapshot) Find(id string) (*Account, error) {
@@ -111,6 +131,9 @@ func (c *Catalog) load(ctx context.Context, tx pgx.Tx) (s *Snapshot, err error) 
 		s.Stored[setting.GetKey()] = setting
 	}
 	if s.Settings, err = policy.ParseSettings(s.values()); err != nil {
+		return nil, err
+	}
+	if err := s.loadTokens(ctx, tx); err != nil {
 		return nil, err
 	}
 	return s, c.loadAccounts(ctx, tx, s)

@@ -21,6 +21,7 @@ import (
 )
 
 var restServices = []func(context.Context, *runtime.ServeMux, *grpc.ClientConn) error{
+	pb.RegisterAccessServiceHandler,
 	pb.RegisterAccountServiceHandler,
 	pb.RegisterAlertServiceHandler,
 	pb.RegisterCardServiceHandler,

@@ -17,61 +17,84 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/queue"
+	"github.com/simpoll/simpoll/services/control/internal/access"
+	"github.com/simpoll/simpoll/services/control/internal/audit"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 )
 
 func (s *Server) unary(ctx context.Context, request any, info *grpc.UnaryServerInfo, handler grpc.UnaryHandler) (reply any, err error) {
-	err = s.intercept(ctx, info.FullMethod, func() error {
-		if err := s.validate(request); err != nil {
+	arrived(ctx)
+	if access.Rules[info.FullMethod].Role == access.Public {
+		return handler(ctx, request)
+	}
+	err = s.intercept(ctx, info.FullMethod, func(ctx context.Context) error {
+		entry, err := s.admit(ctx, info.FullMethod, request.(proto.Message))
+		if err != nil {
 			return err
 		}
 		reply, err = handler(ctx, request)
-		return err
+		message, _ := reply.(proto.Message)
+		if s.record(ctx, entry, message, err); err != nil {
+			return err
+		}
+		return s.release(ctx, info.FullMethod, message)
 	})
 	return reply, err
 }
 
-func (s *Server) stream(service any, stream grpc.ServerStream, info *grpc.StreamServerInfo, handler grpc.StreamHandler) error {
-	return s.intercept(stream.Context(), info.FullMethod, func() error { return handler(service, validatedStream{stream, s}) })
-}
-
 var errStarting = status.Error(codes.Unavailable, "control is waiting for PostgreSQL or Redis")
 
-// intercept is what every call passes through, in order: recovery, the token, readiness, and on the way out its error.
-func (s *Server) intercept(ctx context.Context, method string, handle func() error) (err error) {
-	if strings.HasPrefix(method, "/grpc.health.v1.Health/") {
-		return handle()
-	}
+// intercept is what every call passes through, in order: recovery, the token, its role, readiness, and on the way out its error.
+func (s *Server) intercept(ctx context.Context, method string, handle func(context.Context) error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.options.Log.Error().Str("method", method).Str("panic", fmt.Sprint(cause)).Bytes("stack", debug.Stack()).Msg("a call panicked")
 			err = errInternal
 		}
 	}()
-	if err := s.authorize(ctx, method); err != nil {
+	caller, err := s.authenticate(ctx)
+	if err != nil {
+		return s.translate(ctx, method, err)
+	}
+	if err := caller.May(method); err != nil {
 		return err
 	}
 	// The doctor is there to say why control is not ready.
 	if !s.open.Load() && method != pb.DoctorService_Diagnose_FullMethodName {
 		return errStarting
 	}
-	return s.translate(ctx, method, handle())
+	return s.translate(ctx, method, handle(access.With(ctx, caller)))
 }
 
-type validatedStream struct {
-	grpc.ServerStream
-	server *Server
-}
-
-func (v validatedStream) RecvMsg(message any) error {
-	if err := v.ServerStream.RecvMsg(message); err != nil {
-		return err
+// admit is what a request passes through, in order: validation, the token's accounts, and the audit log.
+func (s *Server) admit(ctx context.Context, method string, request proto.Message) (*audit.Entry, error) {
+	if err := s.validate(request); err != nil {
+		return nil, err
 	}
-	return v.server.validate(message)
+	if err := access.ScopeOf(ctx).Admit(request, access.Rules[method].Scoping == access.Named); err != nil {
+		return nil, err
+	}
+	return s.options.Audit.Begin(ctx, method, request)
 }
 
-func (s *Server) validate(request any) error {
-	err := s.validator.Validate(request.(proto.Message))
+// record cannot fail a call: its entry is stored already, and only tidied here.
+func (s *Server) record(ctx context.Context, entry *audit.Entry, reply proto.Message, outcome error) {
+	if err := entry.End(ctx, reply, outcome); err != nil {
+		s.trouble.Note(ctx, fmt.Errorf("completing an audit entry: %w", err))
+	}
+}
+
+// release is what a reply passes through.
+func (s *Server) release(ctx context.Context, method string, reply proto.Message) error {
+	if access.ScopeOf(ctx).Leaks(reply) {
+		s.options.Log.Error().Str("method", method).Msg("a reply was withheld, because it names an account beyond its token's")
+		return errInternal
+	}
+	return nil
+}
+
+func (s *Server) validate(request proto.Message) error {
+	err := s.validator.Validate(request)
 	invalid, ok := errors.AsType[*protovalidate.ValidationError](err)
 	if !ok {
 		return err

@@ -23,6 +23,9 @@ import (
 
 	"github.com/simpoll/simpoll/libs/apiclient"
 	"github.com/simpoll/simpoll/libs/daemon"
+	"github.com/simpoll/simpoll/services/control/internal/access"
+	"github.com/simpoll/simpoll/services/control/internal/audit"
+	"github.com/simpoll/simpoll/services/control/internal/catalog"
 )
 
 // Options configure a Server.
@@ -30,6 +33,8 @@ type Options struct {
 	Log                      zerolog.Logger
 	Metrics                  prometheus.Registerer
 	AdminToken, ServiceToken string
+	Catalog                  *catalog.Catalog
+	Audit                    *audit.Log
 	// Register adds the API's services.
 	Register func(grpc.ServiceRegistrar)
 }
@@ -39,6 +44,8 @@ type Server struct {
 	REST http.Handler
 
 	options   Options
+	fixed     map[catalog.Digest]access.Caller
+	streams   streamCounts
 	validator protovalidate.Validator
 	trouble   *daemon.Trouble
 	grpc      *grpc.Server
@@ -50,6 +57,7 @@ type Server struct {
 // Start serves on the listener. Until Open, the API answers "unavailable".
 func Start(listener net.Listener, options Options) (s *Server, err error) {
 	s = &Server{options: options, health: health.NewServer(), trouble: daemon.NewTrouble(options.Log, "serving the API")}
+	s.fixed, s.streams.open = fixedCallers(options), map[string]int{}
 	if s.validator, err = protovalidate.New(); err != nil {
 		return nil, err
 	}
@@ -58,6 +66,10 @@ func Start(listener net.Listener, options Options) (s *Server, err error) {
 		grpc.ChainUnaryInterceptor(observer.unary, s.unary),
 		grpc.ChainStreamInterceptor(observer.stream, s.stream),
 		grpc.MaxRecvMsgSize(apiclient.MaxMessageBytes),
+		grpc.InTapHandle(awaitRequest),
+		grpc.MaxConcurrentStreams(callsPerConnection),
+		grpc.MaxHeaderListSize(daemon.MaxHeaderBytes),
+		grpc.ConnectionTimeout(10*time.Second),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		// Clients look for new replicas only when a connection ends.
 		grpc.KeepaliveParams(keepalive.ServerParameters{MaxConnectionAge: 5 * time.Minute, Time: time.Minute}),
