@@ -3,11 +3,15 @@
 BUF  := .tools/bin/buf
 LINT := .tools/bin/golangci-lint
 
+VERSION   ?= $(shell git describe --tags --match 'v[0-9]*' --always --dirty 2>/dev/null || echo dev)
+LDFLAGS    = -X github.com/simpoll/simpoll/libs/daemon.Version=$(VERSION)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
 # Property tests repeat from run to run. `make test RAPID_SEED=0` draws new cases.
 export RAPID_SEED ?= 1
 export RAPID_NOFAILFILE := true
 
-.PHONY: help build servers generate check-generated lint format test demo bench soak
+.PHONY: help build install dist servers deploy-tools generate check-generated check-breaking lint format test demo bench soak
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -15,14 +19,20 @@ help: ## List the targets
 include console/console.mk
 
 build: console bin/nsqd bin/nsqlookupd ## Build the CLI, the three services and NSQ into bin/
-	go build -o bin/ ./cmd/...
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+install: console ## Install the CLI and the three services into GOBIN, by default ~/go/bin
+	go install -ldflags '$(LDFLAGS)' ./cmd/...
+
+dist: console ## Write a release's archives and checksums to dist/
+	scripts/dist '$(VERSION)' '$(LDFLAGS)' $(PLATFORMS)
 
 demo: servers build ## Poll a simulated fleet, with its data in .demo/
 	bin/simpoll dev --demo --data-dir .demo
 
 # The end-to-end tests measure rates, so they run one package at a time, on
 # programs built without the race detector. The cache cannot see those programs change.
-test: servers build ## Run the unit tests, then the end-to-end tests
+test: servers deploy-tools build ## Run the unit tests, then the end-to-end tests
 	go test -race ./...
 	go test -C test -p 1 -count 1 -timeout 30m ./...
 	$(MAKE) --no-print-directory console-test
@@ -51,6 +61,12 @@ check-generated: ## Fail if api/gen was stale
 	@before=$$(mktemp -d) && trap 'rm -rf "$$before"' EXIT && cp -R api/gen "$$before" && \
 	$(MAKE) --no-print-directory generate && \
 	{ diff -rq "$$before/gen" api/gen || { echo 'api/gen was stale: commit it as it is now' >&2; exit 1; }; }
+
+check-breaking: $(BUF) api/imports ## Fail if the protos break the latest release
+	scripts/check-breaking $(BUF)
+
+deploy-tools: $(BUF) ## Find or install the tools that test/deploy runs
+	@scripts/install-deploy-tools .tools/bin
 
 servers: ## Find or install Redis and PostgreSQL
 	@scripts/install-servers
