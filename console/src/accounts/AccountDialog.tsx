@@ -1,6 +1,9 @@
 import { useQuery } from '@tanstack/react-query';
 import { Collapse, Form } from 'antd';
+import { useState } from 'react';
+import { flushSync } from 'react-dom';
 import { api, unwrap, type Schema } from '../api/client';
+import { ApiError } from '../api/errors';
 import { translate } from '../i18n/translate';
 import { words } from '../i18n/words';
 import { ErrorNotice } from '../ui/ErrorNotice';
@@ -19,6 +22,8 @@ const t = translate({
 
 type Account = Schema['CarrierAccount'];
 
+const alwaysShown = /^(id|connector|base_url|credentials|qps|batch_size)\b/;
+
 /** Leaves out what is empty, so that the stored value or the connector's default stands. */
 function filledIn(account: Account): Account {
   const given = Object.entries<unknown>(account).filter(([, value]) => value !== null);
@@ -28,6 +33,7 @@ function filledIn(account: Account): Account {
 
 export function AccountDialog({ account, onClose }: { account?: Account; onClose: () => void }) {
   const [form] = Form.useForm<Account>();
+  const [unfolded, setUnfolded] = useState<string[]>([]);
   const connectors = useQuery({
     queryKey: ['connectors'],
     queryFn: () => unwrap(api.GET('/v1/connectors')),
@@ -41,6 +47,13 @@ export function AccountDialog({ account, onClose }: { account?: Account; onClose
         : api.POST('/v1/carrier-accounts', { body: { id, ...body } }),
     );
   };
+  const saveOrUnfold = (values: Account) =>
+    save(values).catch((error: unknown) => {
+      // The field at fault must be in sight before the dialog scrolls to it.
+      if (error instanceof ApiError && error.violations.some(({ field = '' }) => !alwaysShown.test(field)))
+        flushSync(() => setUnfolded([t.quotas, t.autoStop, t.timing]));
+      throw error;
+    });
   const sections = [
     { label: t.test, children: <AccountTest account={async () => filledIn(await form.validateFields())} /> },
     { label: t.quotas, children: <QuotaFields /> },
@@ -53,13 +66,15 @@ export function AccountDialog({ account, onClose }: { account?: Account; onClose
       width={760}
       form={form}
       initial={account}
-      submit={save}
+      submit={saveOrUnfold}
       onClose={onClose}
     >
       <ErrorNotice error={connectors.error} retry={connectors.refetch} />
       <ConnectionFields connectors={connectors.data?.connectors ?? []} existing={!!account} />
       <Collapse
         size="small"
+        activeKey={unfolded}
+        onChange={setUnfolded}
         items={sections.map((section) => ({ ...section, key: section.label, forceRender: true }))}
       />
     </FormDialog>

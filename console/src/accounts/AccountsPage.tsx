@@ -1,7 +1,7 @@
 import { Link } from 'react-router';
 import { api, unwrap, type Schema } from '../api/client';
 import { useAccounts, useStats } from '../api/queries';
-import { number, rate } from '../i18n/format';
+import { dotted, number, rate } from '../i18n/format';
 import { translate } from '../i18n/translate';
 import { words } from '../i18n/words';
 import { AddButton } from '../ui/AddButton';
@@ -26,8 +26,10 @@ const t = translate({
   empty: ['No accounts yet', '暂无账户'],
   limit: ['Rate limit', '限速'],
   qps: (qps: string) => [`${qps} calls/s`, `${qps} 次/秒`],
-  batch: (size: number) => [`batches of ${size}`, `每次 ${size} 张`],
-  quota: ['Daily / monthly quota', '日 / 月配额'],
+  batch: (size: number) => [size === 1 ? '1 card a call' : `up to ${size} cards a call`, `每次 ${size} 张`],
+  quota: ['Quota', '调用配额'],
+  daily: (calls: string) => [`${calls} a day`, `每日 ${calls}`],
+  monthly: (calls: string) => [`${calls} a month`, `每月 ${calls}`],
   autoStop: ['Automatic stop', '自动停机'],
   on: ['On', '开'],
   off: ['Off', '关'],
@@ -41,7 +43,11 @@ const t = translate({
 
 type Account = Schema['CarrierAccount'];
 
-const quota = (calls?: string) => (Number(calls) ? number(calls) : words.noLimit);
+const quotas = ({ daily_quota, monthly_quota }: Account) =>
+  dotted(
+    Number(daily_quota) > 0 && t.daily(number(daily_quota)),
+    Number(monthly_quota) > 0 && t.monthly(number(monthly_quota)),
+  ) || words.noLimit;
 
 export default function AccountsPage() {
   const [open, setOpen] = useFilters();
@@ -117,7 +123,7 @@ export default function AccountsPage() {
                   },
                   {
                     title: t.quota,
-                    render: (_, account) => `${quota(account.daily_quota)} / ${quota(account.monthly_quota)}`,
+                    render: (_, account) => quotas(account),
                   },
                   { title: t.autoStop, render: (_, account) => (account.auto_stop ? t.on : t.off) },
                   { align: 'right', className: 'nowrap', render: (_, account) => actions(account) },

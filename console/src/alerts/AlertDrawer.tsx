@@ -9,6 +9,7 @@ import { useCan } from '../session/caller';
 import { AccountLink, CardLink } from '../ui/links';
 import { Loaded } from '../ui/Loaded';
 import { AlertStateTag } from '../ui/tags';
+import { useReturnFocus } from '../ui/useReturnFocus';
 import { HandleDialog } from './HandleDialog';
 import { t } from './words';
 
@@ -29,6 +30,7 @@ const facts = (alert: Schema['Alert']) =>
 
 export function AlertDrawer({ id, onClose }: { id: string; onClose: () => void }) {
   const [handling, setHandling] = useState(false);
+  useReturnFocus();
   const alert = useQuery({
     queryKey: ['alert', id],
     queryFn: () => unwrap(api.GET('/v1/polling-failure-alerts/{id}', { params: { path: { id } } })),

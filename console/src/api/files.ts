@@ -28,7 +28,7 @@ export interface ImportResult {
   preview?: FilePreview;
 }
 
-const serialize = createQuerySerializer<unknown>();
+const serialize = createQuerySerializer();
 
 /** Uses XMLHttpRequest, because fetch reports no upload progress. */
 export function importCards(

@@ -22,7 +22,7 @@ const t = translate({
     `It is due, and has waited ${wait} for its turn in the lane “${lane}”.`,
     `已到期，已在“${lane}”通道排队 ${wait}。`,
   ],
-  onSchedule: (when: string) => [`On schedule. Next check: ${when}.`, `按计划轮询。下次检查：${when}。`],
+  onSchedule: (when: string) => [`On schedule: the next check is due ${when}.`, `按计划轮询。下次检查：${when}。`],
   waitingFor: ['Waiting for', '等待：'],
 });
 

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { Alert, Descriptions } from 'antd';
 import { api, unwrap, type Schema } from '../api/client';
 import { checkOutcomes, checkTypes } from '../i18n/enums';
+import { localTime } from '../i18n/format';
 import { translate } from '../i18n/translate';
 import { describeValue } from '../i18n/values';
 import { Detailed } from '../ui/Detailed';
@@ -36,7 +37,11 @@ export function FreshResult({ check }: { check: ReturnType<typeof useCheckNow> }
     <Alert
       {...common}
       type={whole ? 'success' : 'warning'}
-      title={whole ? t.fresh : t.partly}
+      title={
+        <>
+          {whole ? t.fresh : t.partly} <span className="detail">{localTime(steps[0]?.checked_at)}</span>
+        </>
+      }
       description={
         <Descriptions
           size="small"

@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { Card, Empty, Timeline as Line } from 'antd';
 import { api, unwrap, type Schema } from '../api/client';
 import { checkTypes, commandActions, eventTypes } from '../i18n/enums';
-import { localTime } from '../i18n/format';
+import { dotted, localTime } from '../i18n/format';
 import { translate } from '../i18n/translate';
 import { describeValue } from '../i18n/values';
 import { Detailed } from '../ui/Detailed';
@@ -19,10 +19,13 @@ const t = translate({
   firstRead: (what: string) => [`${what} first read`, `首次读取${what}`],
 });
 
-// Usage has its chart, and a command its own entry.
-const shownTypes = eventTypes.options
-  .map(({ value }) => value)
-  .filter((type) => type !== 'EVENT_TYPE_USAGE_CHANGED' && type !== 'EVENT_TYPE_COMMAND_FINISHED');
+// Usage has its chart, and a command its own entry. Packages change often enough to crowd out the rest.
+const readApart: Schema['EventType'][] = [
+  'EVENT_TYPE_USAGE_CHANGED',
+  'EVENT_TYPE_COMMAND_FINISHED',
+  'EVENT_TYPE_PACKAGE_CHANGED',
+];
+const shownTypes = eventTypes.options.map(({ value }) => value).filter((type) => !readApart.includes(type));
 
 const checkOf: Partial<Record<Schema['EventType'], Schema['CheckType']>> = {
   EVENT_TYPE_STATUS_CHANGED: 'CHECK_TYPE_CARD_STATUS',
@@ -39,7 +42,10 @@ const troubles: Schema['EventType'][] = [
   'EVENT_TYPE_USAGE_LIMIT_REACHED',
 ];
 
-const details = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join(' · ');
+/** What is left of a package falls with every use, which is no news. */
+const isNewPackage = ({ old, new: fresh }: Schema['Event']) =>
+  !old?.package ||
+  (['name', 'total_bytes', 'expires_at'] as const).some((part) => old.package?.[part] !== fresh?.package?.[part]);
 
 function eventEntry({ id = '', type = 'EVENT_TYPE_UNSPECIFIED', occurred_at = '', alert, ...event }: Schema['Event']) {
   const check = checkOf[type];
@@ -53,8 +59,8 @@ function eventEntry({ id = '', type = 'EVENT_TYPE_UNSPECIFIED', occurred_at = ''
     at: occurred_at,
     color: troubles.includes(type) ? 'red' : 'gray',
     content: (
-      <Detailed detail={details(localTime(occurred_at), alert?.last_error)}>
-        {details(name, alert ? checkTypes.name(alert.check) : change)}
+      <Detailed detail={dotted(localTime(occurred_at), alert?.last_error)}>
+        {dotted(name, alert ? checkTypes.name(alert.check) : change)}
       </Detailed>
     ),
   };
@@ -66,7 +72,7 @@ function commandEntry({ id = '', created_at = '', action, state, automatic, reas
     at: created_at,
     color: 'blue',
     content: (
-      <Detailed detail={details(localTime(created_at), automatic && t.automatic, reason, error)}>
+      <Detailed detail={dotted(localTime(created_at), automatic && t.automatic, reason, error)}>
         {commandActions.name(action)} <CommandStateTag value={state} />
         {state === 'COMMAND_STATE_PENDING' && (
           <RowAction
@@ -82,6 +88,7 @@ function commandEntry({ id = '', created_at = '', action, state, automatic, reas
 
 export function Timeline({ iccid }: { iccid: string }) {
   const events = useEvents(iccid, shownTypes, 50);
+  const packages = useEvents(iccid, ['EVENT_TYPE_PACKAGE_CHANGED'], 200).data?.filter(isNewPackage) ?? [];
   const commands = useQuery({
     queryKey: ['commands', iccid],
     queryFn: () => unwrap(api.GET('/v1/commands', { params: { query: { iccid, page_size: 50 } } })),
@@ -92,7 +99,7 @@ export function Timeline({ iccid }: { iccid: string }) {
         {(events) => (
           <Loaded query={commands}>
             {({ commands = [] }) => {
-              const entries = [...events.map(eventEntry), ...commands.map(commandEntry)].sort(
+              const entries = [...[...events, ...packages].map(eventEntry), ...commands.map(commandEntry)].sort(
                 (a, b) => Date.parse(b.at) - Date.parse(a.at),
               );
               return entries.length > 0 ? (

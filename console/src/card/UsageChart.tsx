@@ -13,6 +13,8 @@ const t = translate({
   empty: ['No usage has been read', '尚未读取到流量'],
 });
 
+const byteSteps = Array.from({ length: 50 }, (_, power) => 2 ** power);
+
 export function UsageChart({ card }: { card: Card }) {
   const limit = Number(card.usage_limit_bytes);
   return (
@@ -28,7 +30,7 @@ export function UsageChart({ card }: { card: Card }) {
             <Chart
               label={t.used}
               format={bytes}
-              minStep={1}
+              steps={byteSteps}
               limit={limit > 0 ? { name: t.limit, value: limit } : undefined}
               lines={[{ name: t.used, tone: 'colorPrimary', points }]}
             />

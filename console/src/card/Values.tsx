@@ -1,6 +1,6 @@
 import type { Card, Schema } from '../api/client';
 import { checkTypes } from '../i18n/enums';
-import { bytes, localTime } from '../i18n/format';
+import { bytes, dotted, localTime } from '../i18n/format';
 import { translate } from '../i18n/translate';
 import { describeValue } from '../i18n/values';
 import { words } from '../i18n/words';
@@ -17,13 +17,13 @@ const t = translate({
 
 export function Values({ card, checks }: { card: Card; checks?: Schema['PollingState.Check'][] }) {
   const plan = card.package;
-  const values: { check: Schema['CheckType']; stored?: string; notes: unknown[] }[] = [
+  const values: { check: Schema['CheckType']; stored?: string; notes: Parameters<typeof dotted> }[] = [
     { check: 'CHECK_TYPE_CARD_STATUS', stored: card.status_read_at, notes: [card.auto_stopped && t.autoStopped] },
     {
       check: 'CHECK_TYPE_CARDDATA',
       stored: card.usage_read_at,
       notes: [
-        Number(card.usage_limit_bytes) && t.limit(bytes(card.usage_limit_bytes)),
+        Number(card.usage_limit_bytes) > 0 && t.limit(bytes(card.usage_limit_bytes)),
         card.usage_as_of && t.asOf(localTime(card.usage_as_of)),
       ],
     },
@@ -50,7 +50,7 @@ export function Values({ card, checks }: { card: Card; checks?: Schema['PollingS
                     {t.read} <Time at={readAt} />
                   </div>
                 )}
-                {notes.filter(Boolean).join(' · ')}
+                {dotted(...notes)}
               </>
             }
           >

@@ -8,6 +8,7 @@ import { translate } from '../i18n/translate';
 import { words } from '../i18n/words';
 import { Detailed } from '../ui/Detailed';
 import { ErrorNotice } from '../ui/ErrorNotice';
+import { useReturnFocus } from '../ui/useReturnFocus';
 import { ImportFields } from './ImportFields';
 import { ImportOutcome } from './ImportOutcome';
 import { ImportPreview } from './ImportPreview';
@@ -29,6 +30,7 @@ export function ImportDialog({ account, onClose }: { account?: string; onClose: 
   const [chosen, setChosen] = useState<{ file: File; at: number }>();
   const [options, setOptions] = useState<ImportOptions>({ account });
   const [sent, setSent] = useState(0);
+  useReturnFocus();
   const { skip_bad_rows, ...reading } = options;
   const trial = useQuery({
     queryKey: ['import', chosen?.at, reading],
@@ -90,7 +92,7 @@ export function ImportDialog({ account, onClose }: { account?: string; onClose: 
             {found?.preview && (
               <ImportPreview
                 preview={found.preview}
-                onMap={(header, field) => setOptions({ ...options, columns: { ...options.columns, [header]: field } })}
+                onMap={(columns) => setOptions({ ...options, columns: { ...options.columns, ...columns } })}
               />
             )}
           </>

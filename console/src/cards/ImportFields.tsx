@@ -55,7 +55,7 @@ export function ImportFields({ options, disabled, onChange }: Props) {
             id="import-encoding"
             options={encodings}
             value={options.encoding ?? ''}
-            onChange={(encoding) => set({ encoding })}
+            onChange={(encoding) => set({ encoding, columns: {} })}
           />
         </Form.Item>
         <Form.Item label={t.timeZone} htmlFor="import-zone">

@@ -26,9 +26,14 @@ export function ImportPreview({
   onMap,
 }: {
   preview: FilePreview;
-  onMap: (header: string, field: string) => void;
+  onMap: (columns: Record<string, string>) => void;
 }) {
   type Row = FilePreview['rows'][number];
+  // A field takes one column, so the one that had it lets go.
+  const map = (header: string, field: string) => {
+    const former = preview.columns.find((column) => column.field === field);
+    onMap({ ...(former && { [former.header]: 'ignore' }), [header]: field });
+  };
   const columns = preview.columns.map(({ header, field }, index) => ({
     className: 'nowrap',
     title: (
@@ -36,13 +41,13 @@ export function ImportPreview({
         <div>{header}</div>
         <Select
           size="small"
-          style={{ minWidth: 110 }}
+          style={{ minWidth: 110, fontWeight: 'normal' }}
           aria-label={t.readAs(header)}
           disabled={!header}
           popupMatchSelectWidth={false}
           options={fields}
           value={field || 'ignore'}
-          onChange={(next) => onMap(header, next)}
+          onChange={(next) => map(header, next)}
         />
       </>
     ),

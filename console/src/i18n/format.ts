@@ -8,11 +8,14 @@ export const sum = (values: Numeric[] = []) => values.reduce<number>((total, val
 export const number = (value: Numeric, maximumFractionDigits = 1) =>
   Number(value ?? 0).toLocaleString(language, { maximumFractionDigits });
 
-export const rate = (perSecond = 0) => number(perSecond, perSecond < 1 ? 3 : 1);
+export const rate = (perSecond = 0) => number(perSecond, perSecond < 0.1 ? 3 : 1);
 
 export const percent = (share = 0) => `${number(share * 100, share < 0.1 ? 1 : 0)}%`;
 
 export const list = (items: string[]) => items.join(language === 'en' ? ', ' : '、');
+
+/** Joins the parts that are there. */
+export const dotted = (...parts: (string | false | undefined)[]) => parts.filter(Boolean).join(' · ');
 
 const byteUnits = ['B', 'KB', 'MB', 'GB', 'TB'];
 

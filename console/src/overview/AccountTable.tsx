@@ -46,7 +46,13 @@ export function AccountTable({ accounts, shown = '' }: { accounts: Stats[]; show
         {
           title: words.account,
           render: (_, { account }) => (
-            <Button type="link" size="small" aria-pressed={account === shown} onClick={() => show(account)}>
+            <Button
+              type="link"
+              size="small"
+              style={{ padding: 0 }}
+              aria-pressed={account === shown}
+              onClick={() => show(account)}
+            >
               {account}
             </Button>
           ),
@@ -58,26 +64,29 @@ export function AccountTable({ accounts, shown = '' }: { accounts: Stats[]; show
         },
         {
           title: t.calls,
+          width: 150,
           render: (_, { calls_per_second = 0, qps = 1 }) => (
             <Meter label={`${rate(calls_per_second)} / ${rate(qps)}`} share={calls_per_second / qps} />
           ),
         },
         {
           title: t.load,
+          width: 190,
           sorter: by(load),
           render: (_, stats) => <Meter warns label={percent(load(stats))} share={load(stats)} />,
         },
         { title: t.quota, render: (_, stats) => <Quota stats={stats} /> },
-        { title: words.cardCount, align: 'right', render: (_, stats) => number(stats.cards) },
-        { title: t.due, align: 'right', sorter: by(due), render: (_, stats) => number(due(stats)) },
+        { title: words.cardCount, width: 100, align: 'right', render: (_, stats) => number(stats.cards) },
+        { title: t.due, width: 100, align: 'right', sorter: by(due), render: (_, stats) => number(due(stats)) },
         {
           title: t.lateness,
+          width: 120,
           align: 'right',
           className: 'nowrap',
           sorter: by(lateness),
           render: (_, stats) => (lateness(stats) < 1 ? t.onTime : duration(lateness(stats))),
         },
-        { title: t.errors, align: 'right', render: (_, { account }) => <ErrorRate account={account} /> },
+        { title: t.errors, width: 130, align: 'right', render: (_, { account }) => <ErrorRate account={account} /> },
       ]}
     />
   );

@@ -14,6 +14,8 @@ const t = translate({
   due: ['Cards due', '到期卡数'],
 });
 
+const timeSteps = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 43200, 86400];
+
 export function HistoryCharts({ stats, seconds }: { stats: Schema['AccountStats']; seconds: number }) {
   return (
     <Loaded query={useHistory(stats.account ?? '', seconds)}>
@@ -35,13 +37,13 @@ export function HistoryCharts({ stats, seconds }: { stats: Schema['AccountStats'
             <Chart
               label={t.lateness}
               format={(value) => duration(value)}
-              minStep={1}
+              steps={timeSteps}
               lines={[{ name: t.lateness, tone: 'colorPrimary', points: line((point) => point.overdue_seconds) }]}
             />
             <Chart
               label={t.due}
               format={(value) => number(value)}
-              minStep={1}
+
               lines={[{ name: t.due, tone: 'colorPrimary', points: line((point) => point.due) }]}
             />
           </div>

@@ -1,11 +1,11 @@
 import { MutationCache, QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { api, unwrap } from '../api/client';
 import { isUnauthenticated } from '../api/errors';
 import { Loaded } from '../ui/Loaded';
 import { CallerContext } from './caller';
 import { SignIn } from './SignIn';
-import { useToken } from './token';
+import { setToken, useToken } from './token';
 
 /** Everything on screen is read again every few seconds, and at once after a change. */
 function newQueryClient() {
@@ -22,7 +22,12 @@ function newQueryClient() {
 /** Shows its children to a signed-in user. Each token has a cache of its own. */
 export function Session({ children }: { children: ReactNode }) {
   const token = useToken();
-  return <Cache key={token}>{token ? <Caller>{children}</Caller> : <SignIn />}</Cache>;
+  const [refused, setRefused] = useState(false);
+  return (
+    <Cache key={token}>
+      {token ? <Caller onVerdict={setRefused}>{children}</Caller> : <SignIn refused={refused} />}
+    </Cache>
+  );
 }
 
 function Cache({ children }: { children: ReactNode }) {
@@ -30,11 +35,13 @@ function Cache({ children }: { children: ReactNode }) {
   return <QueryClientProvider client={client}>{children}</QueryClientProvider>;
 }
 
-function Caller({ children }: { children: ReactNode }) {
-  const [refused, setRefused] = useState(false);
-  const caller = useQuery({ queryKey: ['caller'], queryFn: () => unwrap(api.GET('/v1/caller')), enabled: !refused });
-  if (!refused && isUnauthenticated(caller.error)) setRefused(true);
-  if (refused) return <SignIn refused />;
+function Caller({ onVerdict, children }: { onVerdict: (refused: boolean) => void; children: ReactNode }) {
+  const caller = useQuery({ queryKey: ['caller'], queryFn: () => unwrap(api.GET('/v1/caller')) });
+  const refused = isUnauthenticated(caller.error);
+  useEffect(() => {
+    onVerdict(refused);
+    if (refused) setToken(null);
+  }, [refused, onVerdict]);
   if (!caller.data)
     return (
       <main className="page">

@@ -22,7 +22,11 @@ interface Values {
 }
 
 export function SignIn({ refused }: { refused?: boolean }) {
+  const [form] = Form.useForm<Values>();
   const signIn = useMutation({
+    onError: (error) => {
+      if (isUnauthenticated(error)) form.setFields([{ name: 'token', errors: [t.refused] }]);
+    },
     mutationFn: async ({ token, remember }: Values) => {
       await unwrap(api.GET('/v1/caller', { headers: { Authorization: bearer(token.trim()) } }));
       setToken(token.trim(), remember);
@@ -43,14 +47,8 @@ export function SignIn({ refused }: { refused?: boolean }) {
           <div className="stack">
             {refused && signIn.isIdle && <Alert type="warning" showIcon title={t.refused} />}
             {!wrong && <ErrorNotice error={signIn.error} />}
-            <Form<Values> layout="vertical" requiredMark={false} onFinish={(values) => signIn.mutate(values)}>
-              <Form.Item
-                name="token"
-                label={t.token}
-                extra={t.hint}
-                rules={[{ required: true }]}
-                {...(wrong && { validateStatus: 'error', help: t.refused })}
-              >
+            <Form form={form} layout="vertical" requiredMark={false} onFinish={(values) => signIn.mutate(values)}>
+              <Form.Item name="token" label={t.token} extra={t.hint} rules={[{ required: true }]}>
                 <Input.Password autoFocus autoComplete="current-password" />
               </Form.Item>
               <Form.Item name="remember" valuePropName="checked">

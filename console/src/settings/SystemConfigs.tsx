@@ -9,7 +9,7 @@ import { Detailed } from '../ui/Detailed';
 import { FormDialog } from '../ui/FormDialog';
 import { Loaded } from '../ui/Loaded';
 import { RowAction, RowButton } from '../ui/RowAction';
-import { meaningOf, rangeOf } from './meanings';
+import { meaningOf, rangeOf, withUnit } from './meanings';
 import { modeKey, ModeSwitch } from './ModeSwitch';
 
 const t = translate({
@@ -46,9 +46,9 @@ export function SystemConfigs() {
               { title: t.setting, render: (_, config) => <Detailed detail={config.key}>{meaningOf(config)}</Detailed> },
               {
                 title: t.value,
-                render: (_, { value, default_value = '' }) => (
-                  <Detailed detail={value !== default_value && t.byDefault(default_value)}>
-                    <Typography.Text strong={value !== default_value}>{value}</Typography.Text>
+                render: (_, { key, value, default_value }) => (
+                  <Detailed detail={value !== default_value && t.byDefault(withUnit(key, default_value))}>
+                    <Typography.Text strong={value !== default_value}>{withUnit(key, value)}</Typography.Text>
                   </Detailed>
                 ),
               },
@@ -67,7 +67,7 @@ export function SystemConfigs() {
                         <RowAction
                           method="ResetSystemConfig"
                           label={t.reset}
-                          question={t.confirmReset(default_value)}
+                          question={t.confirmReset(withUnit(key, default_value))}
                           consequence={meaningOf(config)}
                           run={() => unwrap(api.DELETE('/v1/system-configs/{key}', { params: { path: { key } } }))}
                         />

@@ -1,5 +1,5 @@
 import type { Schema } from '../api/client';
-import { number } from '../i18n/format';
+import { duration, list, number } from '../i18n/format';
 import { translate } from '../i18n/translate';
 
 const meanings: Partial<Record<string, string>> = translate({
@@ -48,9 +48,10 @@ const meanings: Partial<Record<string, string>> = translate({
 
 const ranges = translate({
   whole: (low: string, high: string) => [`${low} to ${high}`, `${low} 至 ${high}`],
+  seconds: (low: string, high: string) => [`${low} to ${high} seconds`, `${low} 至 ${high} 秒`],
   several: (most: string, range: string) => [
-    `up to ${most} numbers of ${range}, with commas`,
-    `最多 ${most} 个 ${range} 的整数，逗号分隔`,
+    `${range}; up to ${most}, with commas`,
+    `${range}；最多 ${most} 个，逗号分隔`,
   ],
   either: ['true or false', 'true 或 false'],
   checks: ['check names, each once, with commas', '检查项名称，不重复，逗号分隔'],
@@ -60,10 +61,17 @@ const ranges = translate({
 
 export const meaningOf = ({ key = '', description = key }: Schema['SystemConfig']) => meanings[key] ?? description;
 
+/** A key ends in its unit. */
+export function withUnit(key = '', value = '') {
+  if (key.endsWith('_seconds')) return list(value.split(',').map((seconds) => duration(Number(seconds), 4)));
+  if (key.endsWith('_mebibytes')) return `${value} MiB`;
+  return key.endsWith('_percent') ? `${value}%` : value;
+}
+
 export function rangeOf({ key, range = '' }: Schema['SystemConfig']) {
   const [, most, low, high] = /^(?:a whole number|up to (\d+) whole numbers) from (\d+) to (\d+)/.exec(range) ?? [];
   if (high) {
-    const whole = ranges.whole(number(low), number(high));
+    const whole = (key?.endsWith('_seconds') ? ranges.seconds : ranges.whole)(number(low), number(high));
     return most ? ranges.several(most, whole) : whole;
   }
   if (key === 'polling.task.step_order') return ranges.checks;

@@ -18,6 +18,7 @@ const themeOf = (dark: boolean): ThemeConfig => ({
     colorInfo: dark ? '#5c9dff' : '#2563eb',
     colorSuccess: dark ? '#3fbf6f' : '#16a34a',
     colorTextDescription: dark ? '#a6a6a6' : '#666',
+    colorTextPlaceholder: dark ? '#858585' : '#8c8c8c',
     motion: !matchMedia('(prefers-reduced-motion: reduce)').matches,
     ...(!dark && { colorSuccessBg: '#effaf2', colorSuccessBorder: '#b5e3c4' }),
   },

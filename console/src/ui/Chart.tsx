@@ -10,8 +10,8 @@ export interface ChartProps {
   }[];
   format: (value: number) => string;
   limit?: { name: string; value: number };
-  /** The least step between the value axis's labels. */
-  minStep?: number;
+  /** Round steps for the value axis, smallest first, where powers of ten are not round. */
+  steps?: number[];
 }
 
 // The chart library is most of a page's weight, so the page does not wait for it.

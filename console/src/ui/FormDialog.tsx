@@ -4,6 +4,7 @@ import { useId, useState, type ReactNode } from 'react';
 import { words } from '../i18n/words';
 import { ErrorNotice } from './ErrorNotice';
 import { clearFieldErrors, showAtFields } from './fieldErrors';
+import { useReturnFocus } from './useReturnFocus';
 
 interface Props<Values> {
   title: string;
@@ -35,6 +36,7 @@ export function FormDialog<Values extends object>({
   ...props
 }: Props<Values>) {
   const id = useId();
+  useReturnFocus();
   const [form] = Form.useForm(props.form);
   const { message } = App.useApp();
   const [unplaced, setUnplaced] = useState<Error | null>(null);

@@ -8,8 +8,10 @@ import type { ChartProps } from './Chart';
 
 echarts.use([Lines, GridComponent, LegendComponent, MarkLineComponent, TooltipComponent, CanvasRenderer]);
 
-function optionOf({ lines, format, limit, minStep }: ChartProps, token: GlobalToken): echarts.EChartsCoreOption {
+function optionOf({ lines, format, limit, steps }: ChartProps, token: GlobalToken): echarts.EChartsCoreOption {
   const color = token.colorTextSecondary;
+  const top = Math.max(limit?.value ?? 0, ...lines.flatMap((line) => line.points.map(([, value]) => value)));
+  const step = steps?.find((step) => step * 5 >= top);
   const markLine = limit && {
     silent: true,
     symbol: 'none',
@@ -47,7 +49,9 @@ function optionOf({ lines, format, limit, minStep }: ChartProps, token: GlobalTo
     yAxis: {
       type: 'value',
       splitNumber: 4,
-      minInterval: minStep,
+      interval: step,
+      max: step && step * (Math.floor(top / step) + 1),
+      minInterval: limit ? 0 : 1,
       axisLabel: { color, formatter: format },
       splitLine: { lineStyle: { color: token.colorSplit } },
     },
@@ -58,7 +62,8 @@ function optionOf({ lines, format, limit, minStep }: ChartProps, token: GlobalTo
         data: points,
         color: token[tone],
         showSymbol: points.length < 10,
-        lineStyle: { width: 1.5 },
+        z: 10 - index,
+        lineStyle: { width: 1.5, opacity: index === 0 || points.some(([, value]) => value > 0) ? 1 : 0 },
         areaStyle: index === 0 ? { opacity: 0.08 } : undefined,
       })),
       // A mark does not stretch the axis to itself, so an unseen point does.

@@ -10,7 +10,7 @@ export function Meter({ label, share, warns }: Props) {
   const { token } = theme.useToken();
   const warning = share >= 1 ? token.colorError : token.colorWarning;
   return (
-    <div style={{ minWidth: 90, maxWidth: 200 }}>
+    <div style={{ minWidth: 110, width: 'fit-content' }}>
       <div className="nowrap">{label}</div>
       <Progress
         aria-label={label}

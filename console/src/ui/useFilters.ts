@@ -7,7 +7,7 @@ export function useFilters() {
   const [params, setParams] = useSearchParams();
   const filters: Filters = Object.fromEntries(params);
   const setFilters = (changes: Filters) => {
-    const merged = Object.entries({ ...filters, page: undefined, ...changes });
+    const merged = Object.entries<string | undefined>({ ...filters, page: undefined, ...changes });
     setParams(merged.flatMap(([name, value]): [string, string][] => (value ? [[name, value]] : [])));
   };
   return [filters, setFilters] as const;
