@@ -33,7 +33,12 @@ func main() {
 
 // run reports an order as paid, if it has cards, and then prints events until ctx ends.
 func run(ctx context.Context, address, token string, cursor cursorFile, order []string, out io.Writer) error {
-	conn, err := apiclient.Dial(address, token)
+	security, err := apiclient.TLSFromEnv()
+	if err != nil {
+		return err
+	}
+	// With retries, a restart of control fails no request.
+	conn, err := apiclient.Dial(address, token, security, apiclient.WithRetries())
 	if err != nil {
 		return err
 	}

@@ -3,13 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
-	"os"
 	"time"
 
 	"google.golang.org/grpc"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/apiclient"
+	"github.com/simpoll/simpoll/libs/daemon"
 )
 
 // api is control's services. It dials at the first call, when the flags have been read.
@@ -57,8 +57,14 @@ func (c *api) dial() (err error) {
 	if c.conn != nil {
 		return nil
 	}
-	c.token = cmp.Or(c.token, os.Getenv("SIMPOLL_TOKEN"))
-	if c.conn, err = apiclient.Dial(c.address, c.token); err != nil {
+	if c.token == "" {
+		c.token, err = daemon.Secret("SIMPOLL_TOKEN")
+	}
+	security, securityErr := apiclient.TLSFromEnv()
+	if err := cmp.Or(err, securityErr); err != nil {
+		return fail(exitUsage, "%v", err)
+	}
+	if c.conn, err = apiclient.Dial(c.address, c.token, security); err != nil {
 		return fail(exitUsage, "--control: %v", err)
 	}
 	return nil

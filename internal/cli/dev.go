@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/simpoll/simpoll/internal/dev"
+	"github.com/simpoll/simpoll/libs/daemon"
 )
 
 func (a *app) devCommand() *cobra.Command {
 	options := dev.Options{
 		GRPCListen: os.Getenv("SIMPOLL_GRPC_LISTEN"),
 		HTTPListen: os.Getenv("SIMPOLL_HTTP_LISTEN"),
-		AdminToken: os.Getenv("SIMPOLL_ADMIN_TOKEN"),
 	}
 	cmd := &cobra.Command{
 		Use:   "dev",
@@ -37,6 +37,9 @@ SIMPOLL_GRPC_LISTEN, SIMPOLL_HTTP_LISTEN and SIMPOLL_ADMIN_TOKEN are honoured, a
 		level, err := zerolog.ParseLevel(*levelName)
 		if err != nil {
 			return fail(exitUsage, "--log-level: want debug, info, warn or error")
+		}
+		if options.AdminToken, err = daemon.Secret("SIMPOLL_ADMIN_TOKEN"); err != nil {
+			return fail(exitUsage, "%v", err)
 		}
 		console := zerolog.ConsoleWriter{Out: zerolog.SyncWriter(a.stderr), NoColor: !isTerminal(a.stderr), TimeFormat: time.TimeOnly}
 		options.Log = zerolog.New(console).Level(level).With().Timestamp().Logger()

@@ -17,6 +17,7 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/apiclient"
+	"github.com/simpoll/simpoll/libs/certs"
 	"github.com/simpoll/simpoll/libs/daemon"
 	"github.com/simpoll/simpoll/libs/localdb"
 	"github.com/simpoll/simpoll/libs/worker"
@@ -94,13 +95,21 @@ func (s *stack) start(ctx context.Context) (access Access, err error) {
 	if err := errors.Join(daemon.Load("", &c), daemon.Load("", &d), daemon.Load("", &e)); err != nil {
 		return access, err
 	}
-	if c.GRPCListen, err = listenAddress(s.GRPCListen, grpcDefault); err != nil {
+	if c.GRPCListen, err = listenAddress(&c.Base, s.GRPCListen, grpcDefault); err != nil {
 		return access, daemon.Invalid("grpc_listen", err)
 	}
-	if c.HTTPListen, err = listenAddress(s.HTTPListen, httpDefault); err != nil {
+	if c.HTTPListen, err = listenAddress(&c.Base, s.HTTPListen, httpDefault); err != nil {
 		return access, daemon.Invalid("http_listen", err)
 	}
-	access = Access{Control: dialAddress(c.GRPCListen), URL: "http://" + dialAddress(c.HTTPListen), TokenFile: s.dir.path(adminTokenFile)}
+	trust, err := certs.Client(c.TLSCAFile)
+	if err != nil {
+		return access, daemon.Invalid("tls_ca_file", err)
+	}
+	scheme := "https://"
+	if !c.ServesTLS() {
+		scheme, trust = "http://", nil
+	}
+	access = Access{Control: dialAddress(c.GRPCListen), URL: scheme + dialAddress(c.HTTPListen), TokenFile: s.dir.path(adminTokenFile)}
 
 	if c.PostgresURL, err = s.startDatabase(ctx, "postgres", localdb.StartPostgres); err != nil {
 		return access, err
@@ -117,10 +126,11 @@ func (s *stack) start(ctx context.Context) (access Access, err error) {
 	for _, w := range []*worker.Settings{&d.Settings, &e.Settings} {
 		w.RedisURL, w.ServiceToken, w.HTTPListen = c.RedisURL, c.ServiceToken, anyLoopbackPort
 		w.Control, w.NSQD, w.NSQLookupd = access.Control, []string{nsqd}, nil
+		w.ControlTLS, w.NSQTLS = c.ServesTLS(), false
 	}
 
 	s.startService("control", func(ctx context.Context) error { return control.Run(ctx, c) })
-	conn, err := apiclient.Dial(access.Control, c.AdminToken)
+	conn, err := apiclient.Dial(access.Control, c.AdminToken, apiclient.WithTLS(trust))
 	if err != nil {
 		return access, err
 	}
@@ -164,7 +174,7 @@ func (s *stack) startService(name string, run func(context.Context) error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		if err := run(ctx); err != nil {
+		if err := daemon.Guard(ctx, run); err != nil {
 			s.abort(fmt.Errorf("%s: %w", name, err))
 		}
 	}()

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/simpoll/simpoll/libs/simulator"
+	"github.com/simpoll/simpoll/libs/daemon"
 )
 
 func TestDemoHasTenThousandCardsOnEveryFormat(t *testing.T) {
@@ -30,10 +31,10 @@ func TestATakenPortIsAvoidedUnlessItWasAskedFor(t *testing.T) {
 	defer listener.Close()
 	taken := listener.Addr().String()
 
-	address, err := listenAddress("", taken)
+	address, err := listenAddress(&daemon.Base{}, "", taken)
 	require.NoError(t, err)
 	assert.NotEqual(t, taken, address)
-	_, err = listenAddress(taken, anyLoopbackPort)
+	_, err = listenAddress(&daemon.Base{}, taken, anyLoopbackPort)
 	assert.ErrorContains(t, err, "in use")
 }
 
@@ -59,4 +60,9 @@ func TestDataDirKeepsItsSecretsAndIsUsedOnce(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, os.FileMode(0o600), info.Mode())
 	}
+}
+
+func TestPlainTextBeyondLoopbackIsRefused(t *testing.T) {
+	err := Run(t.Context(), Options{Dir: t.TempDir(), GRPCListen: "192.0.2.1:7700"}, nil)
+	assert.ErrorContains(t, err, "SIMPOLL_ALLOW_PLAINTEXT")
 }

@@ -57,7 +57,9 @@ func Main[C any, P interface {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
-	if err := traced(ctx, name, base.Log, func() error { return run(ctx, config) }); err != nil {
+	if err := traced(ctx, name, base.Log, func() error {
+		return Guard(ctx, func(ctx context.Context) error { return run(ctx, config) })
+	}); err != nil {
 		base.Log.Fatal().Err(err).Msg("stopped")
 	}
 }

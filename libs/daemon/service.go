@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
+	"log"
 	"net/http"
 	"os"
 	"runtime/debug"
@@ -20,6 +20,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/rs/zerolog"
 
+	"github.com/simpoll/simpoll/libs/certs"
 	"github.com/simpoll/simpoll/libs/keyspace"
 )
 
@@ -44,11 +45,15 @@ type Service struct {
 
 // Start opens the HTTP listener. The service is not ready until Redis is. Close it when done.
 func Start(ctx context.Context, base Base) (*Service, error) {
-	rdb, err := keyspace.Open(base.RedisURL)
+	trust, err := certs.Client(base.TLSCAFile)
+	if err != nil {
+		return nil, Invalid("tls_ca_file", err)
+	}
+	rdb, err := keyspace.OpenTrusting(base.RedisURL, trust.RootCAs)
 	if err != nil {
 		return nil, Invalid("redis_url", err)
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", base.HTTPListen)
+	listener, err := base.Listen(ctx, base.HTTPListen, "http/1.1")
 	if err != nil {
 		return nil, errors.Join(Invalid("http_listen", err), rdb.Close())
 	}
@@ -65,10 +70,21 @@ func Start(ctx context.Context, base Base) (*Service, error) {
 	s.Mux.Handle("GET /healthz", &s.live)
 	s.Mux.Handle("GET /readyz", &s.ready)
 	s.Mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{}))
-	s.server = &http.Server{Handler: impatient(s.Mux, BodyPatience), MaxHeaderBytes: MaxHeaderBytes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	s.server = &http.Server{
+		Handler: impatient(s.Mux, BodyPatience), MaxHeaderBytes: MaxHeaderBytes, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		ErrorLog: log.New(debugLog{s.Log}, "", 0),
+	}
 	go func() { _ = s.server.Serve(listener) }() // It ends when Close closes the listener.
 	s.Log.Info().Str("id", s.ID).Str("version", Version).Stringer("http", listener.Addr()).Msg("started")
 	return s, nil
+}
+
+// debugLog takes net/http's complaints, such as a failed handshake, which any stranger can cause.
+type debugLog struct{ log zerolog.Logger }
+
+func (l debugLog) Write(line []byte) (int, error) {
+	l.log.Debug().Msg(strings.TrimSpace(string(line)))
+	return len(line), nil
 }
 
 func (s *Service) checkRedis(ctx context.Context) error { return keyspace.Check(ctx, s.Redis) }
@@ -80,7 +96,14 @@ func (s *Service) ReadyWhen(name string, check Check) { s.ready.add(name, check)
 func (s *Service) LiveWhen(name string, check Check) { s.live.add(name, check) }
 
 // AwaitRedis waits for a Redis that is fit for use, and reports whether one came before ctx ended.
-func (s *Service) AwaitRedis(ctx context.Context) bool { return s.Await(ctx, "redis", s.checkRedis) }
+// From then on it watches for a layout that needs a later release.
+func (s *Service) AwaitRedis(ctx context.Context) bool {
+	if !s.Await(ctx, "redis", s.checkRedis) || !s.Await(ctx, "redis's layout", s.checkLayout) {
+		return false
+	}
+	s.Every(ctx, "checking Redis's layout", time.Second, s.checkLayout)
+	return true
+}
 
 // Await repeats a step until it works, and reports whether it did before ctx ended.
 func (s *Service) Await(ctx context.Context, name string, step Check) bool {

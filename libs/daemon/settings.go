@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strings"
 
 	"github.com/go-viper/mapstructure/v2"
@@ -13,18 +14,24 @@ import (
 	"github.com/knadh/koanf/v2"
 	"github.com/rs/zerolog"
 
+	"github.com/simpoll/simpoll/libs/certs"
 	"github.com/simpoll/simpoll/libs/keyspace"
 )
 
 const envPrefix = "SIMPOLL_"
 
 // Base holds the settings of every service. A setting's YAML key is its
-// variable's name in lower case, without SIMPOLL_.
+// variable's name in lower case, without SIMPOLL_. One tagged secret can come from a file.
 type Base struct {
-	RedisURL     string `koanf:"redis_url"`
+	RedisURL     string `koanf:"redis_url" secret:"true"`
 	HTTPListen   string `koanf:"http_listen"`
-	ServiceToken string `koanf:"service_token"`
+	ServiceToken string `koanf:"service_token" secret:"true"`
 	LogLevel     string `koanf:"log_level"`
+
+	TLSCertFile    string `koanf:"tls_cert_file"`
+	TLSKeyFile     string `koanf:"tls_key_file"`
+	TLSCAFile      string `koanf:"tls_ca_file"`
+	AllowPlaintext bool   `koanf:"allow_plaintext"`
 
 	// Log is where the service logs. The zero value discards.
 	Log zerolog.Logger `koanf:"-"`
@@ -35,6 +42,7 @@ func (b *Base) base() *Base { return b }
 // Validate checks the settings, and names each bad one.
 func (b *Base) Validate() error {
 	_, levelErr := zerolog.ParseLevel(b.LogLevel)
+	_, authoritiesErr := certs.Client(b.TLSCAFile)
 	rdb, redisErr := keyspace.Open(b.RedisURL)
 	if redisErr == nil {
 		redisErr = rdb.Close()
@@ -44,7 +52,9 @@ func (b *Base) Validate() error {
 	}
 	return errors.Join(
 		Invalid("redis_url", redisErr),
-		Invalid("http_listen", Address(b.HTTPListen)),
+		Invalid("http_listen", b.CheckListen(b.HTTPListen)),
+		Invalid("tls_cert_file", b.checkCertificate()),
+		Invalid("tls_ca_file", authoritiesErr),
 		Invalid("service_token", Required(b.ServiceToken)),
 		Invalid("log_level", levelErr),
 	)
@@ -87,13 +97,18 @@ func Load(path string, target any) error {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	variables := env.Provider(".", env.Opt{Prefix: envPrefix, TransformFunc: func(name, value string) (string, any) {
+	fromFiles, err := secrets(target)
+	if err != nil {
+		return err
+	}
+	environ := func() []string { return append(os.Environ(), fromFiles...) }
+	variables := env.Provider(".", env.Opt{Prefix: envPrefix, EnvironFunc: environ, TransformFunc: func(name, value string) (string, any) {
 		if value == "" {
 			return "", nil
 		}
 		return strings.ToLower(strings.TrimPrefix(name, envPrefix)), value
 	}})
-	err := decode(variables, nil, target, false)
+	err = decode(variables, nil, target, false)
 	if field, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
 		return Invalid(field.Name(), field.Unwrap())
 	}

@@ -4,6 +4,8 @@ package keyspace
 
 import (
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/url"
@@ -14,14 +16,29 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 )
 
+const (
+	// OldestRelease is the oldest that can use the layout which this one writes. A change that is more than an addition raises it.
+	OldestRelease = "v0.1.0"
+	// OldestReleaseKey holds the highest OldestRelease of any program that has used this Redis.
+	OldestReleaseKey = "sp:oldest_release"
+)
+
 // go-redis would print every failed dial. Callers log their own errors, with context.
 func init() { logging.Disable() }
 
 // Open makes a client for redis:// or rediss://, with +sentinel or +cluster
 // after the scheme for those topologies. It does not connect.
-func Open(address string) (redis.UniversalClient, error) {
+func Open(address string) (redis.UniversalClient, error) { return OpenTrusting(address, nil) }
+
+// OpenTrusting is Open, with the authorities for rediss:// in place of the system's.
+func OpenTrusting(address string, authorities *x509.CertPool) (redis.UniversalClient, error) {
+	trust := func(config *tls.Config) {
+		if config != nil {
+			config.RootCAs = authorities
+		}
+	}
 	u, err := url.Parse(address)
-	if err != nil {
+	if err != nil || strings.Contains(u.Path, "@") {
 		return nil, errors.New("not a URL") // The cause would quote the password.
 	}
 	scheme, topology, _ := strings.Cut(u.Scheme, "+")
@@ -34,6 +51,7 @@ func Open(address string) (redis.UniversalClient, error) {
 		if err != nil {
 			return nil, err
 		}
+		trust(o.TLSConfig)
 		o.MaxRetries, o.DialerRetries, o.DialTimeout, o.ContextTimeoutEnabled = noRetries, dials, timeout, true
 		return redis.NewClient(o), nil
 	case "sentinel":
@@ -44,6 +62,7 @@ func Open(address string) (redis.UniversalClient, error) {
 		if o.MasterName == "" {
 			return nil, errors.New("a Sentinel URL needs ?master_name=")
 		}
+		trust(o.TLSConfig)
 		o.MaxRetries, o.DialerRetries, o.DialTimeout, o.ContextTimeoutEnabled = noRetries, dials, timeout, true
 		return redis.NewFailoverClient(o), nil
 	case "cluster":
@@ -51,6 +70,7 @@ func Open(address string) (redis.UniversalClient, error) {
 		if err != nil {
 			return nil, err
 		}
+		trust(o.TLSConfig)
 		o.MaxRetries, o.DialerRetries, o.DialTimeout, o.ContextTimeoutEnabled = noRetries, dials, timeout, true
 		return redis.NewClusterClient(o), nil
 	}

@@ -4,6 +4,7 @@ package transport
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,8 +29,9 @@ func Topic(account string) string { return "simpoll." + account }
 
 const netTimeout = time.Second
 
-func newConfig() *nsq.Config {
+func (n *Nodes) newConfig() *nsq.Config {
 	config := nsq.NewConfig()
+	config.TlsV1, config.TlsConfig = n.secure, n.trust.Clone()
 	config.DialTimeout, config.WriteTimeout = netTimeout, netTimeout
 	config.HeartbeatInterval, config.ReadTimeout = 15*time.Second, 20*time.Second
 	// The defaults would drop a message's sixth delivery, pause after an error,
@@ -42,15 +44,20 @@ func newConfig() *nsq.Config {
 // Nodes is the set of nsqd: those listed, and those that any nsqlookupd knows.
 type Nodes struct {
 	listed, lookupds []string
+	trust            *tls.Config
+	secure           bool
+	client           *http.Client
 	changed          daemon.Broadcast
 
 	mu        sync.Mutex
 	addresses []string
 }
 
-// NewNodes takes nsqd TCP addresses and nsqlookupd HTTP addresses.
-func NewNodes(nsqds, lookupds []string) *Nodes {
-	return &Nodes{listed: nsqds, lookupds: lookupds, addresses: nsqds}
+// NewNodes takes nsqd TCP addresses and nsqlookupd HTTP addresses. trust is
+// for an nsqlookupd's https:// URL and, if secure is set, for every nsqd.
+func NewNodes(nsqds, lookupds []string, trust *tls.Config, secure bool) *Nodes {
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: trust.Clone()}}
+	return &Nodes{listed: nsqds, lookupds: lookupds, addresses: nsqds, trust: trust, secure: secure, client: client}
 }
 
 func (n *Nodes) current() []string {
@@ -64,7 +71,7 @@ func (n *Nodes) Discover(ctx context.Context) error {
 	found := slices.Clone(n.listed)
 	var failures error
 	for _, lookupd := range n.lookupds {
-		addresses, err := lookUp(ctx, lookupd)
+		addresses, err := n.lookUp(ctx, lookupd)
 		found, failures = append(found, addresses...), errors.Join(failures, err)
 	}
 	n.mu.Lock()
@@ -81,7 +88,7 @@ func (n *Nodes) Discover(ctx context.Context) error {
 	return failures
 }
 
-func lookUp(ctx context.Context, lookupd string) ([]string, error) {
+func (n *Nodes) lookUp(ctx context.Context, lookupd string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, netTimeout)
 	defer cancel()
 	if !strings.Contains(lookupd, "://") {
@@ -91,7 +98,7 @@ func lookUp(ctx context.Context, lookupd string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := n.client.Do(request)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,14 @@
 package transport
 
 import (
+	"cmp"
 	"context"
+	"crypto/tls"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nsqio/go-nsq"
@@ -28,6 +32,32 @@ type Publisher struct {
 type producer struct {
 	*nsq.Producer
 	failedAt time.Time
+	// awaitsTLS is set until a handshake. go-nsq would go on in plain text with an nsqd that has no certificate.
+	awaitsTLS atomic.Bool
+}
+
+var errNoTLS = errors.New("it does not offer TLS: give it --tls-cert and --tls-key")
+
+func newProducer(address string, config *nsq.Config) (p *producer, err error) {
+	p = &producer{}
+	p.awaitsTLS.Store(config.TlsV1)
+	config.TlsConfig.VerifyConnection = func(tls.ConnectionState) error {
+		p.awaitsTLS.Store(false)
+		return nil
+	}
+	if p.Producer, err = nsq.NewProducer(address, config); err == nil {
+		p.SetLogger(nil, nsq.LogLevelMax)
+	}
+	return p, err
+}
+
+func (p *producer) use(send func(*nsq.Producer) error) error {
+	if p.awaitsTLS.Load() {
+		if err := p.Ping(); err != nil || p.awaitsTLS.Load() {
+			return cmp.Or(err, errNoTLS)
+		}
+	}
+	return send(p.Producer)
 }
 
 // NewPublisher makes a Publisher, which connects on first use. Close it when done.
@@ -52,7 +82,7 @@ func (p *Publisher) onAny(ctx context.Context, send func(*nsq.Producer) error) e
 	for _, to := range candidates {
 		// go-nsq takes no context, and a frozen nsqd would hold it for long.
 		done := make(chan error, 1)
-		go func() { done <- send(to.Producer) }()
+		go func() { done <- to.use(send) }()
 		select {
 		case err = <-done:
 		case <-time.After(netTimeout):
@@ -87,12 +117,11 @@ func (p *Publisher) candidates() ([]*producer, error) {
 	for i := range addresses {
 		address := addresses[(p.turn+i)%len(addresses)]
 		if p.producers[address] == nil {
-			made, err := nsq.NewProducer(address, newConfig())
+			made, err := newProducer(address, p.nodes.newConfig())
 			if err != nil {
 				return nil, err
 			}
-			made.SetLogger(nil, nsq.LogLevelMax)
-			p.producers[address] = &producer{Producer: made}
+			p.producers[address] = made
 		}
 		if to := p.producers[address]; time.Since(to.failedAt) < benchFor {
 			benched = append(benched, to)

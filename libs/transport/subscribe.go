@@ -42,7 +42,7 @@ func (n *Nodes) Subscribe(ctx context.Context, s Subscription) {
 			if stops[address] == nil {
 				nodeCtx, stop := context.WithCancel(ctx)
 				stops[address] = stop
-				consumers.Go(func() { s.consume(nodeCtx, address) })
+				consumers.Go(func() { s.consume(nodeCtx, address, n.newConfig()) })
 			}
 		}
 		select {
@@ -53,8 +53,7 @@ func (n *Nodes) Subscribe(ctx context.Context, s Subscription) {
 	}
 }
 
-func (s Subscription) consume(ctx context.Context, address string) {
-	config := newConfig()
+func (s Subscription) consume(ctx context.Context, address string, config *nsq.Config) {
 	config.MaxInFlight, config.MsgTimeout = inFlight, s.MessageTimeout
 	consumer, err := nsq.NewConsumer(Topic(s.Account), Channel, config)
 	if err != nil {

@@ -18,6 +18,8 @@ type Settings struct {
 	Control    string   `koanf:"control"`
 	NSQD       []string `koanf:"nsqd"`
 	NSQLookupd []string `koanf:"nsqlookupd"`
+	ControlTLS bool     `koanf:"control_tls"`
+	NSQTLS     bool     `koanf:"nsq_tls"`
 
 	// Lease is how long a dead process keeps its cards, and a dead dispatcher its accounts.
 	Lease time.Duration `koanf:"lease"`

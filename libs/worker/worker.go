@@ -11,6 +11,7 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/apiclient"
+	"github.com/simpoll/simpoll/libs/certs"
 	"github.com/simpoll/simpoll/libs/daemon"
 	"github.com/simpoll/simpoll/libs/transport"
 )
@@ -28,7 +29,15 @@ func Start(ctx context.Context, settings Settings) (*Worker, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
-	control, err := apiclient.Dial(settings.Control, settings.ServiceToken)
+	trust, err := certs.Client(settings.TLSCAFile)
+	if err != nil {
+		return nil, daemon.Invalid("tls_ca_file", err)
+	}
+	security := apiclient.WithTLS(nil)
+	if settings.ControlTLS {
+		security = apiclient.WithTLS(trust)
+	}
+	control, err := apiclient.Dial(settings.Control, settings.ServiceToken, security)
 	if err != nil {
 		return nil, daemon.Invalid("control", err)
 	}
@@ -36,7 +45,7 @@ func Start(ctx context.Context, settings Settings) (*Worker, error) {
 	if err != nil {
 		return nil, errors.Join(err, control.Close())
 	}
-	w := &Worker{Service: service, Nodes: transport.NewNodes(settings.NSQD, settings.NSQLookupd), control: control}
+	w := &Worker{Service: service, Nodes: transport.NewNodes(settings.NSQD, settings.NSQLookupd, trust, settings.NSQTLS), control: control}
 	w.Publisher = transport.NewPublisher(w.Nodes)
 	w.ReadyWhen("nsq", w.Publisher.Ping)
 	if len(settings.NSQLookupd) > 0 {

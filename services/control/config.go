@@ -13,11 +13,13 @@ import (
 // Config is control's settings.
 type Config struct {
 	daemon.Base
-	PostgresURL string `koanf:"postgres_url"`
+	PostgresURL string `koanf:"postgres_url" secret:"true"`
 	GRPCListen  string `koanf:"grpc_listen"`
-	AdminToken  string `koanf:"admin_token"`
+	AdminToken  string `koanf:"admin_token" secret:"true"`
 	// SecretKey is 32 bytes in base64. It encrypts the stored secrets.
-	SecretKey string `koanf:"secret_key"`
+	SecretKey string `koanf:"secret_key" secret:"true"`
+	// OldSecretKeys only decrypt.
+	OldSecretKeys []string `koanf:"old_secret_keys" secret:"true"`
 	// Connectors must be those that the executors have.
 	Connectors []carrier.Connector `koanf:"-"`
 }
@@ -41,12 +43,17 @@ func (c *Config) Validate() error {
 	if adminErr == nil && c.AdminToken == c.ServiceToken {
 		adminErr = errors.New("must differ from SIMPOLL_SERVICE_TOKEN")
 	}
-	_, keyErr := catalog.NewSealer(c.SecretKey)
+	_, keysErr := c.sealer()
 	return errors.Join(
 		c.Base.Validate(),
 		daemon.Invalid("postgres_url", postgresErr),
-		daemon.Invalid("grpc_listen", daemon.Address(c.GRPCListen)),
+		daemon.Invalid("grpc_listen", c.CheckListen(c.GRPCListen)),
 		daemon.Invalid("admin_token", adminErr),
-		daemon.Invalid("secret_key", keyErr),
+		keysErr,
 	)
+}
+
+func (c *Config) sealer() (*catalog.Sealer, error) {
+	sealer, err := catalog.NewSealer(c.SecretKey)
+	return sealer, errors.Join(daemon.Invalid("secret_key", err), daemon.Invalid("old_secret_keys", sealer.AlsoOpen(c.OldSecretKeys)))
 }

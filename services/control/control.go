@@ -5,7 +5,6 @@ package control
 import (
 	"context"
 	"errors"
-	"net"
 	"sync/atomic"
 	"time"
 
@@ -62,7 +61,7 @@ func Run(ctx context.Context, config Config) error {
 		return nil
 	})
 	parts := assemble(ctx, config, service, pool)
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.GRPCListen)
+	listener, err := config.Listen(ctx, config.GRPCListen, "h2")
 	if err != nil {
 		return daemon.Invalid("grpc_listen", err)
 	}
@@ -90,6 +89,9 @@ func Run(ctx context.Context, config Config) error {
 	service.Every(ctx, "pruning the audit log", time.Second, func(ctx context.Context) error {
 		return auditLog.Prune(ctx, parts.Catalog.Current().Settings.Retention)
 	})
+	if len(config.OldSecretKeys) > 0 {
+		keepResealing(ctx, service, parts.Catalog)
+	}
 	front.Open()
 	started.Store(true)
 	config.Log.Info().Stringer("grpc", listener.Addr()).Msg("serving")
@@ -98,7 +100,7 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func assemble(ctx context.Context, config Config, service *daemon.Service, pool *pgxpool.Pool) *api.API {
-	sealer, _ := catalog.NewSealer(config.SecretKey) // Validate has checked it.
+	sealer, _ := config.sealer() // Validate has checked it.
 	a := &api.API{Catalog: catalog.New(pool, sealer, config.Connectors), Serving: ctx}
 	a.Store = &fleet.Store{Pool: pool, Catalog: a.Catalog, Events: &events.Log{Pool: pool}}
 	a.Schedule = &schedule.Schedule{Redis: service.Redis, Pool: pool, Catalog: a.Catalog}
@@ -118,6 +120,9 @@ func awaitStores(ctx context.Context, service *daemon.Service, a *api.API) (read
 		if err == nil {
 			_, err = a.Catalog.Fresh(ctx)
 		}
+		if err == nil {
+			_, err = a.Catalog.Reseal(ctx)
+		}
 		if errors.Is(err, catalog.ErrWrongKey) {
 			fatal, err = daemon.Invalid("secret_key", catalog.ErrWrongKey), nil
 		}
@@ -126,8 +131,22 @@ func awaitStores(ctx context.Context, service *daemon.Service, a *api.API) (read
 	return ready && fatal == nil && service.AwaitRedis(ctx), fatal
 }
 
+// keepResealing is for what the replicas that still have another key seal in the meantime.
+func keepResealing(ctx context.Context, service *daemon.Service, c *catalog.Catalog) {
+	settled := false
+	service.Every(ctx, "sealing secrets with the current key", time.Second, func(ctx context.Context) error {
+		found, err := c.Reseal(ctx)
+		if err == nil && found == 0 && !settled {
+			service.Log.Info().Msg("every stored secret is sealed with the current key")
+		}
+		settled = err == nil && found == 0
+		return err
+	})
+}
+
 func startLoops(ctx context.Context, service *daemon.Service, a *api.API) {
 	a.Keeper.Start(ctx)
+	service.Every(ctx, "checking PostgreSQL's schema", time.Second, func(ctx context.Context) error { return db.CheckRelease(ctx, a.Store.Pool) })
 	service.Metrics.MustRegister(&metrics.Collector{Stats: a.AllStats})
 	service.Every(ctx, "following other replicas' changes", 200*time.Millisecond, func(ctx context.Context) error {
 		_, err := a.Catalog.Fresh(ctx)

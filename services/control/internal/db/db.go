@@ -15,6 +15,7 @@ import (
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 
+	"github.com/simpoll/simpoll/libs/daemon"
 	"github.com/simpoll/simpoll/migrations"
 )
 
@@ -46,6 +47,7 @@ func ParseURL(url string) (*pgxpool.Config, error) {
 }
 
 // Migrate brings the schema up to date. Replicas may call it at once.
+// Migrations of a later release are no obstacle, unless they say so.
 func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
 	if err != nil {
@@ -56,8 +58,19 @@ func Migrate(ctx context.Context, pool *pgxpool.Pool) error {
 	if err != nil {
 		return err
 	}
-	_, err = provider.Up(ctx)
+	if _, err = provider.Up(ctx); err == nil {
+		err = CheckRelease(ctx, pool)
+	}
 	return errors.Join(err, provider.Close())
+}
+
+// CheckRelease is daemon.CheckRelease for the schema.
+func CheckRelease(ctx context.Context, q Querier) error {
+	var oldest string
+	if err := q.QueryRow(ctx, "SELECT oldest_release FROM tb_compatibility").Scan(&oldest); err != nil {
+		return err
+	}
+	return daemon.CheckRelease(ctx, "PostgreSQL's schema", oldest)
 }
 
 // Begin runs a transaction. One whose process freezes is ended by the server, so that its locks do not outlast it.
