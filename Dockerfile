@@ -4,7 +4,7 @@
 FROM --platform=$BUILDPLATFORM node:22 AS console
 WORKDIR /src/console
 COPY console/package.json console/package-lock.json console/.npmrc ./
-RUN npm ci
+RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY console ./
 RUN npm run build
 

@@ -14,7 +14,7 @@ export RAPID_NOFAILFILE := true
 .PHONY: help build install dist servers deploy-tools generate check-generated check-breaking lint format test demo bench soak
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 include console/console.mk
 

@@ -158,9 +158,11 @@ func (m *manifest) routes() map[string]string {
 	return routes
 }
 
-// containers are those of the simpoll image, NSQ's first.
+// containers are those of the simpoll image, NSQ's first. An nsqd that started before nsqlookupd would take 15 s to find it.
 func (m *manifest) containers() (all []*container) {
-	for _, workload := range slices.Concat(m.ofKind("StatefulSet"), m.ofKind("Deployment")) {
+	nsq := m.ofKind("StatefulSet")
+	slices.Reverse(nsq)
+	for _, workload := range slices.Concat(nsq, m.ofKind("Deployment")) {
 		if strings.HasPrefix(workload.main().Image, "simpoll") {
 			for _, pod := range workload.pods() {
 				all = append(all, m.container(workload, pod))

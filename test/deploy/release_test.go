@@ -2,7 +2,10 @@ package deploy
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -36,4 +39,22 @@ func TestProtosMayNotBreakTheLatestRelease(t *testing.T) {
 	said, err = commit("string msisdn = 2;")
 	assert.Error(t, err)
 	assert.Contains(t, said, `"iccid"`)
+}
+
+func TestTheImageIsBuiltFromAllThatTheProgramsImport(t *testing.T) {
+	t.Parallel()
+	const module = "github.com/simpoll/simpoll/"
+	allowed := firstGroups(`(?m)^!(.+)$`, read(t, root+".dockerignore"))
+	imported := firstGroups("(?m)^"+module+"(.+)$", output(t, exec.CommandContext(t.Context(), "go", "list", "-deps", module+"cmd/...")))
+	require.NotEmpty(t, imported)
+	for _, dir := range imported {
+		assert.True(t, slices.ContainsFunc(allowed, func(top string) bool { return strings.HasPrefix(dir+"/", top+"/") }), ".dockerignore leaves out %s", dir)
+	}
+}
+
+func TestAReleaseMustBeTheOneThatItsSourceNames(t *testing.T) {
+	t.Parallel()
+	said, err := command(t, root+"scripts/dist", "v999.0.0", "", "no/platform").CombinedOutput()
+	assert.Error(t, err)
+	assert.Contains(t, string(said), "is not v999.0.0")
 }

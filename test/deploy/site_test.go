@@ -85,7 +85,7 @@ func (s *site) useStores(values map[string]string, prefix string) {
 	}
 }
 
-// pollsACard starts the containers, has a card read through the REST API at a URL, and stops them.
+// pollsACard starts the containers in order, has a card read through the REST API at a URL, and stops them.
 func (s *site) pollsACard(containers []*container, rest, token string) {
 	t := s.t
 	processes := make([]*rig.Process, len(containers))
@@ -102,8 +102,6 @@ func (s *site) pollsACard(containers []*container, rest, token string) {
 			p.Env[name] = s.rewrite(c, value)
 		}
 		processes[i] = rig.Launch(t, p)
-	}
-	for i, c := range containers {
 		for _, probe := range c.probes {
 			rig.Eventually(t, c.name+" to answer "+probe, func() bool {
 				require.True(t, processes[i].Running(), "%s has ended", c.name)

@@ -25,6 +25,8 @@ spec:
             - {name: SIMPOLL_ADMIN_TOKEN_FILE, value: /etc/simpoll/secrets/ADMIN_TOKEN}
             - {name: SIMPOLL_SECRET_KEY_FILE, value: /etc/simpoll/secrets/SECRET_KEY}
             - {name: SIMPOLL_OLD_SECRET_KEYS_FILE, value: /etc/simpoll/secrets/OLD_SECRET_KEYS}
+            # Keep it below the memory limit.
+            - {name: GOMEMLIMIT, value: 1700MiB}
           ports:
             - {name: grpc, containerPort: 7700}
             - {name: http, containerPort: 7701}

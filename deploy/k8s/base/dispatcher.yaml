@@ -19,6 +19,8 @@ spec:
           command: [simpoll-dispatcher]
           env:
             - {name: SIMPOLL_HTTP_LISTEN, value: ":7702"}
+            # Keep it below the memory limit.
+            - {name: GOMEMLIMIT, value: 400MiB}
           ports:
             - {name: http, containerPort: 7702}
           resources:

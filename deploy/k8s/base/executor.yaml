@@ -20,6 +20,8 @@ spec:
           command: [simpoll-executor]
           env:
             - {name: SIMPOLL_HTTP_LISTEN, value: ":7703"}
+            # Keep it below the memory limit.
+            - {name: GOMEMLIMIT, value: 850MiB}
           ports:
             - {name: http, containerPort: 7703}
           resources:

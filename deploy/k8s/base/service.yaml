@@ -20,10 +20,3 @@
     httpGet: {path: /readyz, port: http}
     periodSeconds: 3
     timeoutSeconds: 3
-# Go collects garbage harder as it nears the container's limit.
-- op: add
-  path: /spec/template/spec/containers/0/env/-
-  value:
-    name: GOMEMLIMIT
-    valueFrom:
-      resourceFieldRef: {resource: limits.memory}
