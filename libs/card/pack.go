@@ -32,10 +32,16 @@ func (c *Card) Pack(buf []byte) []byte {
 
 // Unpack is the inverse of Pack.
 func Unpack(iccid, packed string) (*Card, error) {
+	c := &Card{}
+	return c, c.Unpack(iccid, packed)
+}
+
+// Unpack overwrites c. A card is large, so hot paths use one again and again.
+func (c *Card) Unpack(iccid, packed string) error {
 	if packed == "" || len(packed) < 1+placeSize*int(packed[0]) {
-		return nil, errCorrupt
+		return errCorrupt
 	}
-	c := &Card{ICCID: iccid}
+	*c = Card{ICCID: iccid}
 	rest := packed[1:]
 	for range packed[0] {
 		var entry [8]byte
@@ -46,9 +52,9 @@ func Unpack(iccid, packed string) (*Card, error) {
 	}
 	p := packer{in: rest, clock: c.Places.origin()}
 	if p.card(c); p.corrupt {
-		return nil, errCorrupt
+		return errCorrupt
 	}
-	return c, nil
+	return nil
 }
 
 // origin is a time near the card's others, from which to count them.

@@ -28,7 +28,7 @@ local function pacing(server)
   local state = call('HMGET', LIMITER, 'server', 'last', 'hold')
   local last, hold = tonumber(state[2]) or 0, tonumber(state[3]) or 0
   if state[1] ~= server then
-    hold = math.max(hold, now_us + 1150000)
+    hold = math.max(hold, now_us + 1100000)
     call('HSET', LIMITER, 'server', server, 'hold', hold)
   end
   return last, hold

@@ -84,8 +84,11 @@ type Limiter struct {
 	tickets uint64
 	pacing  bool
 	arrived chan struct{}
+	// servedAt is when a waiter last got a permit.
+	servedAt time.Time
 
 	slotFreed chan struct{}
+	guard     guard
 	tally     tally
 }
 
@@ -118,9 +121,13 @@ func (l *Limiter) Wait(ctx context.Context, rank Rank, deadline time.Time) error
 		case <-w.gone:
 			return context.Cause(ctx)
 		case a := <-w.answer:
-			// This goroutine may have woken too late for its permit.
-			if a.err != nil || time.Now().Before(a.useBy) {
+			if a.err != nil {
 				return a.err
+			}
+			// This goroutine may have woken too late for its permit.
+			spare := time.Until(a.useBy)
+			if l.guard.note(spare); spare > 0 {
+				return nil
 			}
 		}
 	}

@@ -124,3 +124,35 @@ func TestASlotThatIsNeverFreedExpires(t *testing.T) {
 	_, err = f.limiter().TakeSlot(t.Context(), Routine, soon(), time.Hour)
 	assert.NoError(t, err)
 }
+
+func TestAProcessThatMissesItsPermitsWidensItsGuardUntilItDoesNot(t *testing.T) {
+	const configured = 40 * time.Millisecond
+	var g guard
+	now := time.Now()
+	widthAfter := func(reviews int, late time.Duration) (width time.Duration) {
+		for range reviews {
+			now = now.Add(guardReview)
+			for range 10 {
+				g.note(g.width(configured, now)/2 - late)
+			}
+		}
+		return g.width(configured, now)
+	}
+	assert.Equal(t, configured, widthAfter(20, 5*time.Millisecond))
+	assert.Equal(t, 8*configured, widthAfter(20, 100*time.Millisecond))
+	assert.Equal(t, configured, widthAfter(20, time.Millisecond))
+}
+
+func TestAWideGuardSpacesEveryonesPermits(t *testing.T) {
+	const qps = 20
+	f := newFixture(t, qps)
+	slow, quick := f.limiter(), f.limiter()
+	slow.guard.doublings = 2
+	require.NoError(t, quick.Wait(t.Context(), Routine, soon()))
+	began := time.Now()
+	require.NoError(t, slow.Wait(t.Context(), Routine, soon()))
+	for range qps {
+		require.NoError(t, quick.Wait(t.Context(), Routine, soon()))
+	}
+	assert.Greater(t, time.Since(began), 2*time.Second, "the slow one's permit could have been used most of a second late")
+}

@@ -24,6 +24,8 @@ type pacer struct {
 	// askAt is when Redis may have more. Asked holds the lines' state at the last asking.
 	askAt time.Time
 	asked demand
+	// external says that all the waiters are other systems'.
+	external bool
 }
 
 // A run is some evenly spaced permits.
@@ -74,9 +76,13 @@ func (p *pacer) serve(now time.Time) (need demand, idle bool) {
 		p.dismiss(Rank(rank), rules, now)
 	}
 	fetched := p.handOut(now)
-	urgent := len(p.lines[Urgent]) + len(p.lines[Probe]) + len(p.lines[External])
-	privileged := urgent + len(p.lines[Bulk])
+	urgent := len(p.lines[Urgent]) + len(p.lines[Probe])
+	privileged := urgent + len(p.lines[Bulk]) + len(p.lines[External])
 	all := privileged + len(p.lines[Routine])
+	// Other systems are sure of every other permit, and take their chance with the rest.
+	if p.external = len(p.lines[External]) == all; p.external && all > 0 && now.Sub(p.servedAt) >= 2*rules.Spacing(max(rules.QPS, lowestRate)) {
+		urgent++
+	}
 	if all == 0 && p.asked.all == 0 {
 		p.pacing = false
 		return need, true
@@ -122,10 +128,11 @@ func (p *pacer) handOut(now time.Time) (left int) {
 	for i := range p.runs {
 		r := &p.runs[i]
 		for ; r.count > 0 && !r.next.After(now); r.count-- {
-			if now.Before(r.useBy) {
-				if w := p.first(); w != nil {
-					w.answer <- answer{useBy: r.useBy}
-				}
+			if spare := r.useBy.Sub(now); spare <= 0 {
+				p.guard.note(spare)
+			} else if w := p.first(); w != nil {
+				w.answer <- answer{useBy: r.useBy}
+				p.servedAt = now
 			}
 			r.next, r.useBy = r.next.Add(r.spacing), r.useBy.Add(r.spacing)
 		}
@@ -137,7 +144,7 @@ func (p *pacer) handOut(now time.Time) (left int) {
 
 // first takes the next waiter: the earliest of the urgent ranks, or else of the others.
 func (p *pacer) first() *waiter {
-	for _, ranks := range [][]Rank{{Urgent, Probe, External}, {Routine, Bulk}} {
+	for _, ranks := range [][]Rank{{Urgent, Probe}, {Routine, Bulk, External}} {
 		var best *[]*waiter
 		for _, rank := range ranks {
 			if line := &p.lines[rank]; len(*line) > 0 && (best == nil || (*line)[0].ticket < (*best)[0].ticket) {
@@ -163,7 +170,12 @@ func (p *pacer) ask(need demand) {
 		p.refresh(ctx)
 		return
 	}
-	args := []any{rules.Stamp, p.id, rules.QPS, rules.Guard.Microseconds(), need.urgent, need.privileged, need.all}
+	guard := p.guard.width(rules.Guard, sent)
+	caller := p.id
+	if p.external {
+		caller = "" // Were they counted in the line, the dispatcher would claim nothing while they wait.
+	}
+	args := []any{rules.Stamp, caller, rules.QPS, guard.Microseconds(), need.urgent, need.privileged, need.all}
 	for _, quota := range rules.Quotas(sent) {
 		args = append(args, quota.Start.Unix(), quota.Total, quota.Routine)
 	}
@@ -178,7 +190,7 @@ func (p *pacer) ask(need demand) {
 	// Redis read its clock between sent and received. Counting the start from
 	// the one and the end from the other errs on the safe side of both.
 	received, offset := time.Now(), time.Duration(reply.Int())*time.Microsecond
-	r := run{next: received.Add(offset), useBy: sent.Add(offset + rules.Guard/2), count: int(reply.Int()), spacing: time.Duration(reply.Int())}
+	r := run{next: received.Add(offset), useBy: sent.Add(offset + guard/2), count: int(reply.Int()), spacing: time.Duration(reply.Int())}
 	p.runs = append(p.runs, r)
 	p.asked = demand{max(need.urgent-r.count, 0), max(need.privileged-r.count, 0), need.all - r.count}
 	p.askAt = received.Add(min(max(time.Duration(reply.Int())*time.Microsecond, minAskSpacing), maxPause))

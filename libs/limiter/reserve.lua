@@ -1,6 +1,6 @@
 -- reserve: hands out a run of permits, evenly spaced and only a short way ahead.
--- ARGV: stamp, caller, qps, guard µs, urgent calls, calls that may use the quotas'
---       reserve, all calls, then for the day and the month: start, total, routine part
+-- ARGV: stamp, caller ('': not part of the line), qps, guard µs, urgent calls, calls that may
+--       use the quotas' reserve, all calls, then for the day and the month: start, total, routine part
 -- Reply: µs to the first permit, permits, ns between them, µs until it is worth
 --        asking again, whether only probes may call, quota left, routine quota left;
 --        or nothing if the rules have changed
@@ -11,10 +11,14 @@ if meta[1] ~= ARGV[1] then return {} end
 local caller, qps, guard = ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
 local urgent, privileged, wanted = tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
 
-local state = call('HMGET', LIMITER, 'rate', 'closed', 'day', 'day_used', 'month', 'month_used')
+local state = call('HMGET', LIMITER, 'rate', 'closed', 'day', 'day_used', 'month', 'month_used', 'guard', 'guard_until')
 local rate = tonumber(state[1]) or 0
 if rate > 0 then qps = math.min(qps, rate) end
-local spacing = (1000000 + guard) / qps
+local last, hold = pacing(server)
+-- A permit with a wider guard may be used later, so those that follow it keep as far apart.
+local wide, wide_until = tonumber(state[7]) or 0, tonumber(state[8]) or 0
+if last >= wide_until then wide = 0 end
+local spacing = (1000000 + math.max(guard, wide)) / qps
 
 local left, routine_left, used = 2 ^ 52, 2 ^ 52, {}
 for i, period in ipairs({'day', 'month'}) do
@@ -31,8 +35,7 @@ local allowed = math.min(wanted, left, math.max(routine_left, privileged))
 -- Another server's count may be behind. Control mends it before it verifies.
 local counted = next(used) == nil or meta[2] == server
 
-local last, hold = pacing(server)
-local first = math.max(last + spacing, hold)
+local first = math.max(last + spacing, hold + guard)
 -- A permit whose moment has only just passed is still good.
 if first < now_us - guard / 4 then first = now_us end
 
@@ -45,10 +48,12 @@ local count = math.max(0, math.min(allowed, math.max(within(HORIZON), math.min(u
 if not counted then count = 0 end
 
 if count > 0 then
-  call('HSET', LIMITER, 'last', math.ceil(first + (count - 1) * spacing))
+  last = math.ceil(first + (count - 1) * spacing)
+  if guard >= wide then wide, wide_until = guard, last + 1000000 + guard end
+  call('HSET', LIMITER, 'last', last, 'guard', wide, 'guard_until', wide_until)
   for period, tally in pairs(used) do call('HSET', LIMITER, period, tally[1], period .. '_used', tally[2] + count) end
 end
-if allowed > count then
+if allowed > count and caller ~= '' then
   call('HSET', WAITING, caller, string.format('%d %d %d', allowed - count, math.max(math.min(urgent, allowed) - count, 0), now + 1000))
 else
   call('HDEL', WAITING, caller)

@@ -36,7 +36,7 @@ func (l *Limiter) HoldSlot(ctx context.Context, id string, rank Rank, ttl time.D
 	if most == 0 {
 		return true, nil
 	}
-	reply, err := l.account.Run(ctx, slotScript, id, max(ttl.Milliseconds(), 1), most, rank >= Urgent)
+	reply, err := l.account.Run(ctx, slotScript, id, max(ttl.Milliseconds(), 1), most, rank == Urgent || rank == Probe)
 	return reply.Bool(), err
 }
 

@@ -31,12 +31,14 @@ type Holder struct {
 }
 
 // Card unpacks a copy of the card, or gives nil if Redis has none.
-func (e *Entry) Card() (*card.Card, error) {
+func (e *Entry) Card() (*card.Card, error) { return e.CardIn(new(card.Card)) }
+
+// CardIn is Card, but unpacks into c.
+func (e *Entry) CardIn(c *card.Card) (*card.Card, error) {
 	if e.packed == "" {
 		return nil, nil
 	}
-	c, err := card.Unpack(e.ICCID, e.packed)
-	if err != nil {
+	if err := c.Unpack(e.ICCID, e.packed); err != nil {
 		return nil, fmt.Errorf("card %s: %w", e.ICCID, err)
 	}
 	return c, nil
@@ -86,7 +88,7 @@ func timeOf(micros int64) time.Time {
 	return time.UnixMicro(micros)
 }
 
-// Draft is a card being changed.
+// Draft is a card being changed. It and its Card are used again once Edit returns, so copy what must last.
 type Draft struct {
 	View
 	Holder *Holder
@@ -173,14 +175,14 @@ const (
 func (q *Queue) commit(ctx context.Context, script keyspace.Script, mode string, unreached int64, changes []*Change) ([]*Change, error) {
 	args := append(make([]any, 0, 3+5*len(changes)), changes[0].view.Rules.Stamp, unreached, mode)
 	sent := make([]*Change, 0, len(changes))
-	buf := make([]byte, 0, 128*len(changes))
+	buf, scratch := make([]byte, 0, 128*len(changes)), new(scratch)
 	for _, change := range changes {
 		start := len(buf)
 		var (
 			record []byte
 			err    error
 		)
-		if buf, record, err = change.plan(buf); err != nil {
+		if buf, record, err = change.plan(buf, scratch); err != nil {
 			return nil, err
 		}
 		if packed := buf[start:]; change.token != "" || record != nil || string(packed) != change.seen.packed {
@@ -202,13 +204,19 @@ func (q *Queue) commit(ctx context.Context, script keyspace.Script, mode string,
 	}), nil
 }
 
+type scratch struct {
+	draft Draft
+	card  card.Card
+}
+
 // plan edits the card, and appends its packed form to buf.
-func (c *Change) plan(buf []byte) (grown, record []byte, err error) {
-	draft := Draft{View: c.view, Holder: c.seen.Holder}
-	if draft.Card, err = c.seen.Card(); err != nil {
+func (c *Change) plan(buf []byte, scratch *scratch) (grown, record []byte, err error) {
+	draft := &scratch.draft
+	*draft = Draft{View: c.view, Holder: c.seen.Holder}
+	if draft.Card, err = c.seen.CardIn(&scratch.card); err != nil {
 		return nil, nil, err
 	}
-	if c.Edit(&draft); draft.Card == nil {
+	if c.Edit(draft); draft.Card == nil {
 		return buf, nil, nil
 	}
 	draft.Card.Places = draft.Rules.Place(draft.Card, draft.Now)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/simulator"
@@ -105,12 +104,20 @@ func TestOtherSystemsShareTheQuota(t *testing.T) {
 	account := r.Account("a", JSON{"qps": 20}, Behaviour{})
 	account.Add(1000)
 	account.AwaitCalls(5)
-	from, permits := time.Now(), 30
-	for range permits {
-		_, err := r.AcquirePermit(t.Context(), &pb.AcquirePermitRequest{Account: "a"})
-		require.NoError(t, err)
+	from, permits := time.Now(), 60
+	var greedy sync.WaitGroup
+	for range 4 {
+		greedy.Go(func() {
+			for range permits / 4 {
+				_, err := r.AcquirePermit(t.Context(), &pb.AcquirePermitRequest{Account: "a", WaitSeconds: 30})
+				assert.NoError(t, err)
+			}
+		})
 	}
+	greedy.Wait()
 	record := account.Record().Since(from)
+	t.Logf("%d calls beside %d permits", len(record.Calls), permits)
+	assert.Greater(t, len(record.Calls), 5, "polling goes on")
 	assert.LessOrEqual(t, float64(permits+len(record.Calls)), 20*record.To.Sub(from).Seconds()+1)
 
 	account.Patch(JSON{"max_concurrent_calls": 1})

@@ -179,7 +179,7 @@ func TestRedisOutOfMemoryLosesNothing(t *testing.T) {
 	assert.Equal(t, pb.CommandState_COMMAND_STATE_CONFIRMED, r.AwaitCommand(command["id"].(string)).GetState())
 }
 
-func TestARedisTooSlowForAnyPermitShowsAsAStall(t *testing.T) {
+func TestPollingGoesOnWhenRedisIsFurtherAwayThanTheGuard(t *testing.T) {
 	t.Parallel()
 	redis := rig.StartRedisNode(t)
 	r := startImpatient(t, rig.Options{RedisURL: redis.URL()})
@@ -188,8 +188,7 @@ func TestARedisTooSlowForAnyPermitShowsAsAStall(t *testing.T) {
 	f.works(r.Client)
 
 	link.Slow(200 * time.Millisecond)
-	awaitStall(r, "a", "guard_ms")
-	f.Patch(JSON{"guard_ms": 1000})
+	f.AwaitCalls(20)
 	f.works(r.Client)
 	f.AwaitState(pb.AccountState_ACCOUNT_STATE_HEALTHY)
 }

@@ -21,7 +21,10 @@ func (a *API) GetPollingState(ctx context.Context, ref *pb.CardRef) (*pb.Polling
 		return nil, err
 	}
 	var draft *queue.Draft
-	if err := a.Schedule.EditAll(ctx, []string{iccid}, func(d *queue.Draft) { draft = d }); err != nil {
+	if err := a.Schedule.EditAll(ctx, []string{iccid}, func(d *queue.Draft) {
+		draft = &queue.Draft{View: d.View, Holder: d.Holder, Card: new(*d.Card)}
+		draft.Card.Places = d.Rules.Place(d.Card, d.Now)
+	}); err != nil {
 		return nil, err
 	}
 	if draft == nil || !access.ScopeOf(ctx).Has(draft.Rules.Account) {

@@ -18,7 +18,7 @@ const (
 	// lineTime is how much quota waits at the limiter. More would only stand
 	// in front of the next urgent request.
 	lineTime = 50 * time.Millisecond
-	maxLine  = 1000
+	maxLine  = 500
 	// Nothing is claimed for a permit that is further off than lookahead.
 	lookahead = 250 * time.Millisecond
 	// Claims may run this much faster than permits, to refill the line.

@@ -8,7 +8,7 @@ import (
 )
 
 const noCalls = "executors make no calls for what they are offered: " +
-	"check that they reach control and nsqd, and that Redis answers them within half of guard_ms"
+	"check that they reach control, nsqd and Redis"
 
 // Progress notices when claims lead to no calls, though every part seems alive.
 type Progress struct {

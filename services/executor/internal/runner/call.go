@@ -126,7 +126,7 @@ func (c *call) takePermit(ctx context.Context) error {
 	}
 	r.meters.permitWait.Observe(time.Since(began).Seconds())
 	if g.Rank != limiter.External { // A test of the account belongs to no lane.
-		r.limiter.CountCall(g.Lane, !g.called.Swap(true))
+		r.limiter.CountCall(g.Lane, g.start())
 	}
 	if c.requests++; c.requests == 1 {
 		c.startedAt = g.now()

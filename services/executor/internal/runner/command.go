@@ -68,8 +68,9 @@ func (g *group) mark(t task) bool {
 	var before, marked *card.Card
 	change := g.Change(t.entry, g.now(), func(d *queue.Draft) {
 		if before, marked = nil, nil; d.Card != nil && d.Verified && d.Rules.ShouldSend(d.Card, d.Now) {
-			before, marked, d.Journal = new(*d.Card), d.Card, true
+			before, d.Journal = new(*d.Card), true
 			d.Rules.MarkSending(d.Card, d.Now)
+			marked = new(*d.Card)
 		}
 	})
 	if g.runner.marks.Do(context.Background(), change) != nil || change.Lost || marked == nil {

@@ -20,8 +20,7 @@ type group struct {
 	tasks []task
 	// stopped is set when the account, not a card, is at fault. What is left stays due.
 	stopped atomic.Bool
-	// called is set once it has made a request.
-	called atomic.Bool
+	started atomic.Bool
 }
 
 type task struct {
@@ -33,8 +32,9 @@ type task struct {
 func runGroup(ctx context.Context, l *lease, entries []queue.Entry) []*queue.Change {
 	g := &group{lease: l, ctx: ctx, tasks: make([]task, 0, len(entries))}
 	changes := make([]*queue.Change, 0, len(entries))
+	var unpacked card.Card
 	for _, entry := range entries {
-		if c, _ := entry.Card(); c != nil {
+		if c, _ := entry.CardIn(&unpacked); c != nil {
 			g.tasks = append(g.tasks, task{l.Rules.Begin(c, l.Now), entry})
 		} else {
 			// It has been deleted, and only needs freeing. A corrupt one fails there, and is logged.
@@ -49,6 +49,7 @@ func runGroup(ctx context.Context, l *lease, entries []queue.Entry) []*queue.Cha
 			g.runStep(check)
 		}
 	}
+	g.start()
 
 	now := l.now()
 	for _, t := range g.tasks {
@@ -59,6 +60,15 @@ func runGroup(ctx context.Context, l *lease, entries []queue.Entry) []*queue.Cha
 		}))
 	}
 	return changes
+}
+
+// start notes that the group has made a request, or will make none, and reports whether that is news.
+func (g *group) start() bool {
+	first := !g.started.Swap(true)
+	if first && g.runner.starting.Add(-1) == maxStarting-1 {
+		g.runner.roomFreed.Send()
+	}
+	return first
 }
 
 func (g *group) mayGoOn() bool {

@@ -113,7 +113,9 @@ func (l *lease) run() {
 	defer cancel()
 	var groups sync.WaitGroup
 	for entries := range slices.Chunk(l.Entries, l.Rules.GroupSize()) {
-		groups.Go(func() {
+		groups.Add(1)
+		r.crew.Go(func() {
+			defer groups.Done()
 			defer r.freeRoom(len(entries))
 			l.finish(runGroup(ctx, l, entries))
 		})

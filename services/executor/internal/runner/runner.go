@@ -27,6 +27,7 @@ type Shared struct {
 	settings   worker.Settings
 	connectors map[string]carrier.Connector
 	metrics    *metrics
+	crew       crew
 }
 
 // NewShared registers the runners' metrics.
@@ -61,6 +62,8 @@ type Runner struct {
 	end          context.CancelCauseFunc
 	running      sync.WaitGroup
 	roomFreed    daemon.Broadcast
+	// starting counts the groups that have yet to make a request.
+	starting atomic.Int64
 
 	mu       sync.Mutex
 	leases   map[string]*lease
@@ -74,6 +77,8 @@ const (
 	roomWait = 20 * time.Millisecond
 	// With this many batches of results unwritten, more work would only pile up.
 	maxFinishBacklog = 4
+	// With this many groups yet to make their first request, the executor is short of CPU or connections.
+	maxStarting = 500
 )
 
 var errShutdown = errors.New("the executor is stopping")
@@ -125,6 +130,8 @@ func (r *Runner) Take(dispatch *pb.Dispatch) bool {
 		return true
 	}
 	r.freeRoom(cards - len(l.Entries))
+	size := l.Rules.GroupSize()
+	r.starting.Add(int64((len(l.Entries) + size - 1) / size))
 	go func() {
 		defer r.running.Done()
 		l.run()
@@ -154,7 +161,8 @@ func (r *Runner) takeRoom(cards int) bool {
 	defer r.mu.Unlock()
 	// An idle executor takes any lease: it may have been sized by rules that this one has yet to see.
 	full := r.inFlight > 0 && r.inFlight+cards > r.queue.Rules().MaxInFlight
-	if full || r.draining || r.intake.Err() != nil || r.finishes.Backlog() > maxFinishBacklog {
+	behind := r.starting.Load() >= maxStarting || r.finishes.Backlog() > maxFinishBacklog
+	if full || behind || r.draining || r.intake.Err() != nil {
 		return false
 	}
 	r.inFlight += cards
