@@ -195,7 +195,7 @@ func (m *machine) deliver(t *rapid.T, token string) {
 func (m *machine) renew(t *rapid.T) {
 	tokens := []string{recent(t, "token", m.tokens), recent(t, "token", m.tokens)}
 	held := must(m.q.Renew(t.Context(), tokens, forever))(t)
-	require.Equal(t, []bool{m.model.live(tokens[0]), m.model.live(tokens[1])}, held)
+	require.Equal(t, []bool{m.model.renewable(tokens[0]), m.model.renewable(tokens[1])}, held)
 }
 
 func (m *machine) mark(t *rapid.T)   { m.writeAsHolder(t, false) }
@@ -313,8 +313,7 @@ func (m *machine) steer(t *rapid.T, step func(*Head) error) {
 
 func (m *machine) reset(t *rapid.T) {
 	m.steer(t, func(head *Head) error { return m.q.Reset(t.Context(), head, m.ruleset(t), 0) })
-	clear(m.model.cards)
-	m.model.revision = 0
+	m.model.reset()
 }
 
 func (m *machine) setRules(t *rapid.T) {

@@ -36,6 +36,8 @@ type modelLease struct {
 	cards    []string
 	delivery string
 	expired  bool
+	// outdated says that it was running at a reset.
+	outdated bool
 }
 
 func newModel() *model {
@@ -104,6 +106,8 @@ func (m *model) lease(token string, iccids []string) {
 
 func (m *model) live(token string) bool { return m.leases[token] != nil && !m.leases[token].expired }
 
+func (m *model) renewable(token string) bool { return m.live(token) && !m.leases[token].outdated }
+
 func (m *model) holds(token, iccid string) bool { return m.live(token) && m.holders[iccid] == token }
 
 func (m *model) acquire(token, delivery string) bool {
@@ -126,6 +130,14 @@ func (m *model) free(token, iccid string) {
 func (m *model) handBack(token string) {
 	maps.DeleteFunc(m.holders, func(_, holder string) bool { return holder == token })
 	delete(m.leases, token)
+}
+
+func (m *model) reset() {
+	clear(m.cards)
+	m.revision = 0
+	for _, lease := range m.leases {
+		lease.outdated = lease.delivery != ""
+	}
 }
 
 func (m *model) survey(dispatcher string) {

@@ -122,3 +122,24 @@ func TestAFullJournalWaitsForPostgres(t *testing.T) {
 		return len(r.Events(pb.EventType_EVENT_TYPE_PACKAGE_CHANGED)) == (1+passes)*len(iccids)
 	})
 }
+
+func TestARestoreEndsTheTaskOfACardWhoseMoveItUndoes(t *testing.T) {
+	t.Parallel()
+	r := rig.Start(t, rig.Options{})
+	r.Set("polling.task.step_timeout_seconds", "600")
+	r.Config(JSON{"card_status_check_interval": 1})
+	from, to := r.Account("from", nil, simulator.Behaviour{}), r.Account("to", nil, simulator.Behaviour{Hang: true})
+	iccid := from.Add(1)[0]
+	restore := rig.BackUp(t, r.Env["SIMPOLL_POSTGRES_URL"])
+	r.Eventually("the move", func() bool {
+		status, _ := r.Try("PATCH /v1/iot-cards/"+iccid, JSON{"account": to.ID, "allow_move": true})
+		return status == http.StatusOK
+	})
+	r.Eventually("a call in the new account", func() bool { return len(to.Record().Calls) > 0 })
+
+	restore()
+	r.Eventually("it to be hung up", func() bool {
+		return !slices.ContainsFunc(to.Record().Calls, func(c simulator.Call) bool { return !c.HungUp })
+	})
+	from.AwaitPolled(time.Now(), iccid)
+}

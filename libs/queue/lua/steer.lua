@@ -9,6 +9,7 @@ if (meta[1] or '') ~= ARGV[1] or (meta[2] or '0') ~= ARGV[2] or (meta[3] or '') 
 if ARGV[4] == 'reset' then
   for _, band in ipairs(call('SMEMBERS', BANDS)) do call('UNLINK', BAND .. band) end
   call('UNLINK', CARDS, BANDS)
+  call('HSET', META, 'reset_at', now_us)
 end
 call('HSET', META, unpack(ARGV, 5))
 wake_dispatcher()
