@@ -27,6 +27,8 @@ const (
 const (
 	lease = 2 * time.Second
 	qps   = 25
+	// The guard is wide because the proxies, and other tests, share the machine.
+	guard = 120 * time.Millisecond
 	// statusInterval is that of routine cards. Idle cards have none, so only a request gets them a call.
 	statusInterval = 2 * time.Second
 	routine, idle  = "routine", "idle"
@@ -90,7 +92,8 @@ func (s *site) addAccounts() {
 	s.Config(rig.JSON{"category": "backlog", "card_status_check_interval": 5})
 
 	var err error
-	s.carrier, err = simulator.New(simulator.Options{Record: 1 << 20, Behaviour: simulator.Behaviour{Latency: 100 * time.Millisecond}})
+	// A delay of under half the guard is one that the limiter must absorb, so it is no stall.
+	s.carrier, err = simulator.New(simulator.Options{Record: 1 << 20, StallAfter: guard / 2, Behaviour: simulator.Behaviour{Latency: 100 * time.Millisecond}})
 	require.NoError(s.t, err)
 	for id, batchSize := range map[string]int{east: 1, west: 5, busy: 1} {
 		door := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -103,10 +106,9 @@ func (s *site) addAccounts() {
 			door.CloseClientConnections()
 			door.Close()
 		})
-		// The guard is wide because the proxies, and other tests, share the machine.
 		s.REST("POST /v1/carrier-accounts", rig.JSON{
 			"id": id, "connector": "http", "base_url": door.URL, "credentials": s.carrier.Credentials(),
-			"qps": qps, "batch_size": batchSize, "guard_ms": 120, "command_settle_seconds": settleSeconds,
+			"qps": qps, "batch_size": batchSize, "guard_ms": guard.Milliseconds(), "command_settle_seconds": settleSeconds,
 		})
 	}
 	s.slow = s.Account(slow, rig.JSON{"qps": 5}, simulator.Behaviour{Latency: 2500 * time.Millisecond})
