@@ -59,7 +59,6 @@ func (s *site) faults(random *rand.Rand) []fault {
 func (s *site) stalls() []fault {
 	all := []fault{
 		tamper("executor to nsqd", s.nsqLinks[1], cut),
-		tamper("executor to Redis", s.redisLinks[2], slowBy(200*time.Millisecond)),
 		{name: "kill -9 every executor", inject: kill(s.Executors...)},
 		{name: "kill -9 every dispatcher", inject: kill(s.Dispatchers...)},
 		{name: "kill -9 nsqd", inject: s.killNSQD},

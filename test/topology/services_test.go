@@ -42,6 +42,8 @@ func TestOneOfTwoNSQDsDies(t *testing.T) {
 	r.NSQDs[0].AwaitReady()
 	r.Eventually("it to be used again", func() bool { return published(t, r.NSQDs[0]) > 0 })
 	r.NSQDs[1].Kill()
+	f.works(r.Client)
+
 	r.Lookupd.Kill()
 	f.works(r.Client)
 }
