@@ -15,6 +15,13 @@ const t = translate({
   batchSize: ['Cards in one call', '每次调用卡数'],
 });
 
+const titles: Partial<Record<string, string>> = translate({
+  http: ['HTTP gateway', 'HTTP 网关'],
+  onelink: ['China Mobile OneLink v5', '中国移动 OneLink v5'],
+  unicom: ['China Unicom Yanfei CMP', '中国联通雁飞 CMP'],
+  telecom: ['China Telecom 5G CMP', '中国电信 5G CMP'],
+});
+
 export function ConnectionFields({ connectors, existing }: { connectors: Schema['Connector'][]; existing: boolean }) {
   const form = Form.useFormInstance<Schema['CarrierAccount']>();
   const chosen = Form.useWatch('connector', form);
@@ -30,9 +37,9 @@ export function ConnectionFields({ connectors, existing }: { connectors: Schema[
       id: id as string,
     });
   };
-  const options = connectors.map(({ name, title = '', experimental }) => ({
+  const options = connectors.map(({ name = '', title = '', experimental }) => ({
     value: name,
-    label: title + (experimental ? t.experimental : ''),
+    label: (titles[name] ?? title) + (experimental ? t.experimental : ''),
   }));
   return (
     <div className="fields">

@@ -23,7 +23,6 @@ const t = translate({
     `已到期，已在“${lane}”通道排队 ${wait}。`,
   ],
   onSchedule: (when: string) => [`On schedule: the next check is due ${when}.`, `按计划轮询。下次检查：${when}。`],
-  waitingFor: ['Waiting for', '等待：'],
 });
 
 type State = Schema['PollingState'];
@@ -60,8 +59,8 @@ export function Explanation({ card, state }: { card: Card; state: State }) {
       showIcon
       {...verdict}
       description={
-        <span className="detail">
-          {t.waitingFor} {state.waiting_for}
+        <span className="detail" lang="en">
+          Waiting for {state.waiting_for}
         </span>
       }
       style={{ paddingBlock: 12 }}

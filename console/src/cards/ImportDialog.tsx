@@ -1,6 +1,6 @@
 import { InboxOutlined } from '@ant-design/icons';
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { Button, Modal, Progress, Upload } from 'antd';
+import { Button, Modal, Upload } from 'antd';
 import { useState } from 'react';
 import { importCards, type ImportOptions } from '../api/files';
 import { bytes } from '../i18n/format';
@@ -12,6 +12,7 @@ import { useReturnFocus } from '../ui/useReturnFocus';
 import { ImportFields } from './ImportFields';
 import { ImportOutcome } from './ImportOutcome';
 import { ImportPreview } from './ImportPreview';
+import { ImportProgress } from './ImportProgress';
 
 const t = translate({
   drop: ['Drop a CSV or Excel file here, or choose one', '将 CSV 或 Excel 文件拖到此处，或点击选择'],
@@ -21,9 +22,6 @@ const t = translate({
   ],
   import: ['Import', '导入'],
   done: ['Done', '完成'],
-  sending: ['Sending the file…', '正在上传…'],
-  checking: ['Checking the rows…', '正在校验…'],
-  storing: ['Storing the cards…', '正在写入…'],
 });
 
 export function ImportDialog({ account, onClose }: { account?: string; onClose: () => void }) {
@@ -48,7 +46,6 @@ export function ImportDialog({ account, onClose }: { account?: string; onClose: 
   };
   const found = trial.data;
   const ready = found && found.created + found.updated > 0 && (found.bad_rows === 0 || skip_bad_rows);
-  const busy = chosen && (trial.isFetching || store.isPending);
   const outcome = store.data ?? found;
   const footer = store.data?.applied ? (
     <Button type="primary" onClick={onClose}>
@@ -97,11 +94,8 @@ export function ImportDialog({ account, onClose }: { account?: string; onClose: 
             )}
           </>
         )}
-        {busy && (
-          <Detailed detail={sent < 1 ? t.sending : store.isPending ? t.storing : t.checking}>
-            <Progress status="active" percent={Math.floor(sent * 100)} showInfo={sent < 1} />
-          </Detailed>
-        )}
+        {chosen && trial.isFetching && <ImportProgress sent={sent} />}
+        {store.isPending && <ImportProgress sent={sent} adding={found?.created} />}
         <ErrorNotice error={store.error ?? trial.error} />
         {outcome && !store.isPending && <ImportOutcome result={outcome} />}
       </div>

@@ -70,7 +70,7 @@ export function AccountDetail({ stats }: { stats: Schema['AccountStats'] }) {
         )}
         {stats.replanning && <Alert type="info" showIcon title={t.replanning} />}
         <HistoryCharts stats={stats} seconds={span} />
-        <div className="columns">
+        <div className="columns" style={{ columnGap: 32 }}>
           <DataTable
             size="small"
             rowKey="lane"

@@ -45,6 +45,7 @@ export function AccountTable({ accounts, shown = '' }: { accounts: Stats[]; show
       columns={[
         {
           title: words.account,
+          width: 140,
           render: (_, { account }) => (
             <Button
               type="link"
@@ -59,6 +60,7 @@ export function AccountTable({ accounts, shown = '' }: { accounts: Stats[]; show
         },
         {
           title: words.health,
+          width: '22%',
           sorter: by((stats) => Number(stats.state === 'ACCOUNT_STATE_HEALTHY')),
           render: (_, stats) => <Health stats={stats} />,
         },

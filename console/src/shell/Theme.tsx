@@ -15,7 +15,7 @@ const themeOf = (dark: boolean): ThemeConfig => ({
   algorithm: dark ? theme.darkAlgorithm : theme.defaultAlgorithm,
   token: {
     colorPrimary: dark ? '#4c8dff' : '#2563eb',
-    colorInfo: dark ? '#5c9dff' : '#2563eb',
+    colorInfo: dark ? '#78b0ff' : '#2563eb',
     colorSuccess: dark ? '#3fbf6f' : '#16a34a',
     colorTextDescription: dark ? '#a6a6a6' : '#666',
     colorTextPlaceholder: dark ? '#858585' : '#8c8c8c',
@@ -23,7 +23,8 @@ const themeOf = (dark: boolean): ThemeConfig => ({
     ...(!dark && { colorSuccessBg: '#effaf2', colorSuccessBorder: '#b5e3c4' }),
   },
   components: {
-    Layout: { headerBg: dark ? '#141414' : '#fff', headerHeight: 56, headerPadding: '0 24px' },
+    Layout: { headerBg: dark ? '#141414' : '#fff', headerHeight: 56, headerPadding: '0 max(24px, 50vw - 816px)' },
+    Table: dark ? { rowSelectedBg: '#16213a', rowSelectedHoverBg: '#1a2846' } : {},
     Form: { itemMarginBottom: 16 },
   },
 });

@@ -1,8 +1,12 @@
+import { Tag } from 'antd';
 import type { Schema } from '../api/client';
 import { accountCauses } from '../i18n/enums';
 import { number } from '../i18n/format';
+import { translate } from '../i18n/translate';
 import { Meter } from './Meter';
 import { AccountStateTag } from './tags';
+
+const t = translate({ overloaded: ['Overloaded', '过载'] });
 
 /** An account's state and, unless it is healthy, why. */
 export function Health({ stats }: { stats?: Schema['AccountStats'] }) {
@@ -10,7 +14,10 @@ export function Health({ stats }: { stats?: Schema['AccountStats'] }) {
   const { state, cause, cards, loaded_cards } = stats;
   return (
     <div style={{ maxWidth: 320 }}>
-      <AccountStateTag value={state} />
+      <span className="tags">
+        <AccountStateTag value={state} />
+        {(stats.capacity?.load ?? 0) > 1 && <Tag color="orange">{t.overloaded}</Tag>}
+      </span>
       {state !== 'ACCOUNT_STATE_HEALTHY' && (
         <div className="detail" title={cause}>
           {accountCauses.name(state)}
