@@ -17,12 +17,18 @@ for i = 9, #ARGV do
   end
   if #taken > 0 then
     if which == 'probe' then call('ZREM', from, taken[1]) else call('ZREMRANGEBYRANK', from, 0, #taken - 1) end
-    for j, value in ipairs(call('HMGET', CARDS, unpack(taken))) do
-      local n = #keys + 1
-      keys[n], held[2 * n - 1], held[2 * n] = taken[j], taken[j], token
-      if value and string.byte(value) > 1 then leave(taken[j], value, band) end
+    local n = #keys
+    for _, key in ipairs(taken) do
+      n = n + 1
+      keys[n], held[2 * n - 1], held[2 * n] = key, key, token
     end
-    move_cards()
+    -- With the two urgent bands empty, no card is in a second one.
+    if band < 2 or call('EXISTS', BAND .. 0, BAND .. 1) > 0 then
+      for j, value in ipairs(call('HMGET', CARDS, unpack(taken))) do
+        if value then leave(taken[j], value, band) end
+      end
+      move_cards()
+    end
     if #keys == most then break end
   end
 end

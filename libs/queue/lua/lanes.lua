@@ -1,16 +1,6 @@
 -- Put before the queue's scripts. They keep one invariant: a card is either held
 -- by a lease, or in exactly the bands that the start of its value names.
 
--- Calls visit(band, score) for each of a packed card's places.
-local function each_place(value, visit)
-  local at = 2
-  for _ = 1, string.byte(value) do
-    local band, score
-    band, score, at = struct.unpack('<Bi6', value, at)
-    visit(band, score)
-  end
-end
-
 local function append(lists, name, first, second)
   local list = lists[name]
   if not list then
@@ -24,14 +14,21 @@ end
 -- Changes to the bands are gathered, then made with one command for each band.
 local leaving, entering = {}, {}
 
+-- A packed card starts with a count of places, each a band and a score.
+local byte, unpack_place, PLACE = string.byte, struct.unpack, 7
+
 local function leave(key, value, except)
-  each_place(value, function(band)
+  for at = 2, byte(value) * PLACE, PLACE do
+    local band = byte(value, at)
     if band ~= except then append(leaving, band, key) end
-  end)
+  end
 end
 
 local function enter(key, value)
-  each_place(value, function(band, score) append(entering, band, score, key) end)
+  for at = 2, byte(value) * PLACE, PLACE do
+    local band, score = unpack_place('<Bi6', value, at)
+    append(entering, band, score, key)
+  end
 end
 
 local function move_cards()
