@@ -63,7 +63,7 @@ func newSecrets(t *testing.T, env ...string) (path string, values map[string]str
 	cmd := command(t, root+"deploy/new-secrets")
 	cmd.Env = append(cmd.Env, env...)
 	text, values := output(t, cmd), map[string]string{}
-	for _, line := range strings.Fields(text) {
+	for line := range strings.FieldsSeq(text) {
 		name, value, _ := strings.Cut(line, "=")
 		values[name] = value
 	}
