@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/simpoll/simpoll/libs/testenv"
 )
 
 func TestPlainTextNeedsLoopbackOrASetting(t *testing.T) {
@@ -42,6 +45,17 @@ func TestASecretComesFromAFile(t *testing.T) {
 
 	t.Setenv("SIMPOLL_SERVICE_TOKEN", "other")
 	assert.ErrorContains(t, Load("", &settings), "both set")
+}
+
+func TestAServiceIsNotReadyBeforeItHasStarted(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	s, err := Start(ctx, Base{RedisURL: testenv.Redis(t), HTTPListen: "127.0.0.1:0"})
+	require.NoError(t, err)
+	defer s.Close()
+	defer stop()
+	assert.HTTPError(t, s.Mux.ServeHTTP, http.MethodGet, "/readyz", nil)
+	require.True(t, s.AwaitRedis(ctx))
+	assert.HTTPSuccess(t, s.Mux.ServeHTTP, http.MethodGet, "/readyz", nil)
 }
 
 func TestASlowBodyIsCutOffButASlowReplyIsNot(t *testing.T) {

@@ -43,7 +43,7 @@ type Service struct {
 	loops       sync.WaitGroup
 }
 
-// Start opens the HTTP listener. The service is not ready until Redis is. Close it when done.
+// Start opens the HTTP listener. The service is not ready until AwaitRedis has passed. Close it when done.
 func Start(ctx context.Context, base Base) (*Service, error) {
 	trust, err := certs.Client(base.TLSCAFile)
 	if err != nil {
@@ -67,6 +67,8 @@ func Start(ctx context.Context, base Base) (*Service, error) {
 		Name: "simpoll_loop_panics_total", Help: "Panics from which a background loop was restarted.",
 	}, []string{"loop"})
 	s.ReadyWhen("redis", s.checkRedis)
+	// Without it, a probe that came before the service had added its own checks would pass.
+	s.ReadyWhen("start", func(context.Context) error { return errors.New("not finished") })
 	s.Mux.Handle("GET /healthz", &s.live)
 	s.Mux.Handle("GET /readyz", &s.ready)
 	s.Mux.Handle("GET /metrics", promhttp.HandlerFor(s.Metrics, promhttp.HandlerOpts{}))
@@ -101,6 +103,7 @@ func (s *Service) AwaitRedis(ctx context.Context) bool {
 	if !s.Await(ctx, "redis", s.checkRedis) || !s.Await(ctx, "redis's layout", s.checkLayout) {
 		return false
 	}
+	s.ReadyWhen("start", func(context.Context) error { return nil })
 	s.Every(ctx, "checking Redis's layout", time.Second, s.checkLayout)
 	return true
 }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -146,4 +147,29 @@ func TestTheAuditLogSaysWhoChangedWhat(t *testing.T) {
 
 	r.Set("polling.events.retention_seconds", "1")
 	r.Eventually("retention to apply", func() bool { return len(entries("")) == 0 })
+}
+
+func TestTokensAndTheAuditLogFromTheCommandLine(t *testing.T) {
+	r := start(t)
+	r.Account("a", nil, Behaviour{})
+	run := func(token, line string) (string, int) {
+		cmd := exec.Command(rig.Bin("simpoll"), strings.Fields(line)...)
+		cmd.Env = []string{"SIMPOLL_CONTROL=" + r.Controls[0].Addr, "SIMPOLL_TOKEN=" + token}
+		out, _ := cmd.Output()
+		return strings.TrimSpace(string(out)), cmd.ProcessState.ExitCode()
+	}
+	secret, code := run(rig.AdminToken, "tokens create billing --role backend --accounts a --expires-at 1h")
+	require.Zero(t, code)
+	out, _ := run(secret, "tokens whoami")
+	assert.Contains(t, out, "StopCard")
+	_, code = run(secret, "audit")
+	assert.Equal(t, 5, code)
+	out, _ = run(rig.AdminToken, "tokens list")
+	assert.Regexp(t, `billing +backend +a`, out)
+	_, code = run(rig.AdminToken, "tokens revoke 1")
+	require.Zero(t, code)
+	_, code = run(secret, "tokens whoami")
+	assert.Equal(t, 5, code)
+	out, _ = run(rig.AdminToken, "audit --target 1 --actor admin")
+	assert.Regexp(t, `(?s)RevokeToken.*CreateToken`, out)
 }

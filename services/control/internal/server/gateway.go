@@ -1,6 +1,7 @@
 package server
 
 import (
+	"regexp"
 	"context"
 	"fmt"
 	"net/http"
@@ -54,7 +55,7 @@ func newGateway(conn *grpc.ClientConn) (http.Handler, error) {
 		}),
 		runtime.WithErrorHandler(func(ctx context.Context, mux *runtime.ServeMux, m runtime.Marshaler, w http.ResponseWriter, r *http.Request, err error) {
 			showRequestID(ctx, w)
-			runtime.DefaultHTTPErrorHandler(ctx, mux, m, w, r, err)
+			runtime.DefaultHTTPErrorHandler(ctx, mux, m, w, r, withoutEcho(err))
 		}),
 		runtime.WithOutgoingHeaderMatcher(func(string) (string, bool) { return "", false }),
 	)
@@ -64,6 +65,16 @@ func newGateway(conn *grpc.ClientConn) (http.Handler, error) {
 		}
 	}
 	return limitBody(mux), nil
+}
+
+var echoedValue = regexp.MustCompile(`(?s)^(proto:.*?(?:unexpected token|invalid value for string field \w+)):? .*`)
+
+// withoutEcho drops the value that the JSON parser quotes, which may be a secret in the wrong shape.
+func withoutEcho(err error) error {
+	if match := echoedValue.FindStringSubmatch(status.Convert(err).Message()); match != nil {
+		return status.Error(codes.InvalidArgument, match[1])
+	}
+	return err
 }
 
 func showRequestID(ctx context.Context, w http.ResponseWriter) {
