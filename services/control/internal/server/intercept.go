@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"buf.build/go/protovalidate"
@@ -139,7 +140,7 @@ func (s *Server) translate(ctx context.Context, method string, err error) error 
 		return status.Error(codes.Unavailable, "the account's schedule is being loaded: try again")
 	}
 	// The classes of a lost connection, a rolled-back transaction, exhausted resources and a shutdown.
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && !strings.Contains("08 25 40 53 57", pgErr.Code[:2]) {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && !slices.Contains([]string{"08", "25", "40", "53", "57"}, pgErr.Code[:2]) {
 		s.options.Log.Error().Str("method", method).Err(err).Msg("a call failed")
 		return errInternal
 	}
