@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/simpoll/simpoll/libs/simulator"
 	"github.com/simpoll/simpoll/libs/daemon"
+	"github.com/simpoll/simpoll/libs/simulator"
 )
 
 func TestDemoHasTenThousandCardsOnEveryFormat(t *testing.T) {

@@ -160,7 +160,9 @@ func TestAProgramOlderThanTheSchemaStops(t *testing.T) {
 func TestAProgramOlderThanRedisLayoutStops(t *testing.T) {
 	r := start(t)
 	r.FlushRedis()
-	r.Eventually("the record to be put back", func() bool { return r.Redis.Get(t.Context(), keyspace.OldestReleaseKey).Val() == keyspace.OldestRelease })
+	r.Eventually("the record to be put back", func() bool {
+		return r.Redis.Get(t.Context(), keyspace.OldestReleaseKey).Val() == keyspace.OldestRelease
+	})
 	r.Eventually("a service to stop", func() bool {
 		require.NoError(t, r.Redis.Set(t.Context(), keyspace.OldestReleaseKey, "v99.0.0", 0).Err())
 		return !r.Executors[0].Running()
