@@ -169,8 +169,8 @@ func TestUsageIsNotReadCloseToTheTurn(t *testing.T) {
 func TestAMaintenanceWindowMaySpanMidnight(t *testing.T) {
 	calendar, err := NewCalendar(&pb.CarrierAccount{MaintenanceWindow: new("23:50-00:20")})
 	require.NoError(t, err)
-	for minute, want := range map[time.Duration]bool{-11: false, -10: true, 0: true, 19: true, 20: false} {
-		assert.Equal(t, want, calendar.InMaintenance(noon.Add(12*time.Hour+minute*time.Minute)), minute)
+	for minute, want := range map[int]bool{-11: false, -10: true, 0: true, 19: true, 20: false} {
+		assert.Equal(t, want, calendar.InMaintenance(noon.Add(12*time.Hour+time.Duration(minute)*time.Minute)), minute)
 	}
 }
 
@@ -195,7 +195,7 @@ func TestACardIsReadSoonerAsItNearsItsLimit(t *testing.T) {
 func TestARequestDuringACallEarnsOneFollowUp(t *testing.T) {
 	rules, c := rulesFor(t, nil), newCard()
 	scene := Scene{Checks: card.ChecksOf(card.CheckStatus)}
-	at := func(ms time.Duration) time.Time { return noon.Add(ms * time.Millisecond) }
+	at := func(ms int) time.Time { return noon.Add(time.Duration(ms) * time.Millisecond) }
 	assert.Equal(t, pb.CheckOutcome_CHECK_OUTCOME_QUEUED, rules.Request(c, scene, at(0), time.Time{}))
 	task := rules.Begin(c, at(1))
 	task.Succeed(card.CheckStatus, status(card.StatusActive), at(2))

@@ -182,4 +182,3 @@ func TestEachConnectorPollsStopsAndResumes(t *testing.T) {
 		assert.InEpsilon(t, simulator.NewCard(iccid).UsedBytes, r.Card(iccid).GetUsedBytes(), 0.01, account.ID)
 	}
 }
-

@@ -180,7 +180,8 @@ func TestNoSecretGetsOut(t *testing.T) {
 		"the audit log": "credentials", "Redis": "onelink", "PostgreSQL": iccids[0],
 	} {
 		text := seen.of(where)
-		assert.True(t, strings.Contains(text, proof), "nothing was gathered from %s", where)
+		gathered := strings.Contains(text, proof) // Contains would print all of the text.
+		assert.True(t, gathered, "nothing was gathered from %s", where)
 		for _, secret := range secrets {
 			for _, form := range []string{secret, hex.EncodeToString([]byte(secret))} {
 				if at := strings.Index(text, form); at >= 0 {

@@ -149,7 +149,7 @@ func TestEveryLinkOnTLSAndEverySecretInAFile(t *testing.T) {
 	post("/v1/iot-cards:batchUpsert", JSON{"cards": []JSON{{"iccid": iccid, "account": "a"}}})
 	cli := func(variables ...string) string {
 		cmd := exec.Command(rig.Bin("simpoll"), "cards", "show", iccid, "--json")
-		cmd.Env = append(variables, "SIMPOLL_CONTROL="+control, "SIMPOLL_TOKEN_FILE="+env["SIMPOLL_ADMIN_TOKEN_FILE"])
+		cmd.Env = append([]string{"SIMPOLL_CONTROL=" + control, "SIMPOLL_TOKEN_FILE=" + env["SIMPOLL_ADMIN_TOKEN_FILE"]}, variables...)
 		out, _ := cmd.CombinedOutput()
 		return string(out)
 	}

@@ -32,8 +32,9 @@ func TestNoCardIsReadBeforeItIsDue(t *testing.T) {
 }
 
 func TestASeedGivesOneFleet(t *testing.T) {
-	assert.Equal(t, Shapes[0].Fleet(3, 1), Shapes[0].Fleet(3, 1))
-	assert.NotEqual(t, Shapes[0].Fleet(3, 1), Shapes[0].Fleet(3, 2))
+	fleet := Shapes[0].Fleet(3, 1)
+	assert.Equal(t, fleet, Shapes[0].Fleet(3, 1))
+	assert.NotEqual(t, fleet, Shapes[0].Fleet(3, 2))
 }
 
 func TestTheShippedPolicyWastesLeastOnTheSameCalls(t *testing.T) {

@@ -4,6 +4,7 @@ package fault
 
 import (
 	"fmt"
+	"strings"
 
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
@@ -18,20 +19,14 @@ func Invalid(field, format string, args ...any) error {
 // Violations refuses a request for several fields. The message names the first few.
 func Violations(all ...*errdetails.BadRequest_FieldViolation) error {
 	const named, detailed = 3, 100
-	message := ""
-	for i, v := range all[:min(len(all), named)] {
-		if i > 0 {
-			message += "; "
-		}
-		if v.GetField() != "" {
-			message += v.GetField() + ": "
-		}
-		message += v.GetDescription()
+	var parts []string
+	for _, v := range all[:min(len(all), named)] {
+		parts = append(parts, strings.TrimPrefix(v.GetField()+": "+v.GetDescription(), ": "))
 	}
 	if len(all) > named {
-		message += fmt.Sprintf("; and %d more", len(all)-named)
+		parts = append(parts, fmt.Sprintf("and %d more", len(all)-named))
 	}
-	refusal := status.New(codes.InvalidArgument, message)
+	refusal := status.New(codes.InvalidArgument, strings.Join(parts, "; "))
 	if withFields, err := refusal.WithDetails(&errdetails.BadRequest{FieldViolations: all[:min(len(all), detailed)]}); err == nil {
 		return withFields.Err()
 	}

@@ -65,10 +65,10 @@ func (r *Recorder) Record(ctx context.Context, stats *pb.PollingStats) error {
 
 // Read gives an account's history over a window.
 func Read(ctx context.Context, q db.Querier, account string, window time.Duration) (*pb.PollingHistory, error) {
-	step := (window + maxPoints*Every - 1) / (maxPoints * Every) * Every
+	step := roundUp(window/maxPoints, Every)
 	// The newest sample that is sure to be there began two intervals ago.
 	end := time.Now().Add(-2 * Every).Truncate(Every).Add(Every)
-	start := end.Add(-(window + step - 1) / step * step)
+	start := end.Add(-roundUp(window, step))
 	steps, err := db.Rows[struct {
 		Index                             int
 		Calls, Errors, Throttled, Overdue float64
@@ -87,6 +87,8 @@ func Read(ctx context.Context, q db.Querier, account string, window time.Duratio
 	}
 	return history, err
 }
+
+func roundUp(d, unit time.Duration) time.Duration { return (d + unit - 1).Truncate(unit) }
 
 // Run samples at the middle of each interval, so that none is missed or taken twice, until ctx ends.
 func (r *Recorder) Run(ctx context.Context, trouble *daemon.Trouble, sample func(context.Context) (*pb.PollingStats, error)) {

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"slices"
 	"sync"
 	"time"
 
@@ -26,8 +27,8 @@ func (r *rates) sample(heads map[string]*queue.Head) {
 	previous := r.samples
 	r.samples = make(map[string][]sample, len(heads))
 	for account, head := range heads {
-		samples := append(previous[account], sample{head.Now, head.Calls})
-		r.samples[account] = samples[max(len(samples)-rateSamples, 0):]
+		kept := previous[account][max(len(previous[account])+1-rateSamples, 0):]
+		r.samples[account] = slices.Concat(kept, []sample{{head.Now, head.Calls}})
 	}
 }
 

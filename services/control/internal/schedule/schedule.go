@@ -169,15 +169,15 @@ func (s *Schedule) editAccount(ctx context.Context, id string, homes []Home, edi
 	}
 	// Once the feed has passed a row, the card may since have been deleted.
 	oldest := slices.MinFunc(rows, func(a, b *fleet.Card) int { return cmp.Compare(a.Revision, b.Revision) })
-	changes = changes[:0]
+	loads := make([]*queue.Change, 0, len(rows))
 	for _, row := range rows {
 		delete(behind, row.ICCID)
-		changes = append(changes, &queue.Change{ICCID: row.ICCID, Edit: func(d *queue.Draft) {
+		loads = append(loads, &queue.Change{ICCID: row.ICCID, Edit: func(d *queue.Draft) {
 			Follow(d, row)
 			edit(d)
 		}})
 	}
-	switch err := s.Queue(id).Update(ctx, oldest.Revision, changes); {
+	switch err := s.Queue(id).Update(ctx, oldest.Revision, loads); {
 	case errors.Is(err, queue.ErrOvertaken):
 		return left, nil
 	case err != nil:
