@@ -38,6 +38,7 @@ export const words = translate({
   resume: ['Resume', '复机'],
   addAccount: ['Add account', '添加账户'],
   importCards: ['Import cards', '导入卡'],
+  required: ['This is required', '此项必填'],
   none: ['None', '无'],
   noLimit: ['No limit', '不限'],
   notRead: ['Not read', '未读取'],

@@ -67,7 +67,8 @@ export function FormDialog<Values extends object>({
           layout="vertical"
           autoComplete="off"
           initialValues={initial}
-          scrollToFirstError
+          scrollToFirstError={{ block: 'center', focus: true }}
+          validateMessages={{ required: words.required }}
           onValuesChange={() => clearFieldErrors(form)}
           onFinish={(values) => {
             if (!change.isPending) change.mutate(values);
