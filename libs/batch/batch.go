@@ -19,8 +19,7 @@ type Batcher[T any] struct {
 
 type group[T any] struct {
 	items []T
-	done  chan struct{}
-	err   error
+	then  []func(error)
 }
 
 // New makes a Batcher that calls flush with one batch at a time. A batch passes
@@ -32,23 +31,28 @@ func New[T any](size int, flush func([]T) error) *Batcher[T] {
 // Do flushes the items in one batch, and returns its error. If ctx ends first,
 // they are still flushed.
 func (b *Batcher[T]) Do(ctx context.Context, items ...T) error {
+	done := make(chan error, 1)
+	b.Send(items, func(err error) { done <- err })
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Send is Do without the wait. then is told the batch's error, and must not block.
+func (b *Batcher[T]) Send(items []T, then func(error)) {
 	b.mu.Lock()
+	defer b.mu.Unlock()
 	if n := len(b.waiting); n == 0 || len(b.waiting[n-1].items)+len(items) > b.size {
-		b.waiting = append(b.waiting, &group[T]{done: make(chan struct{})})
+		b.waiting = append(b.waiting, &group[T]{})
 	}
 	g := b.waiting[len(b.waiting)-1]
-	g.items = append(g.items, items...)
+	g.items, g.then = append(g.items, items...), append(g.then, then)
 	if !b.running {
 		b.running = true
 		go b.drain()
-	}
-	b.mu.Unlock()
-
-	select {
-	case <-g.done:
-		return g.err
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }
 
@@ -61,8 +65,10 @@ func (b *Batcher[T]) Backlog() int {
 
 func (b *Batcher[T]) drain() {
 	for g := b.next(); g != nil; g = b.next() {
-		g.err = b.flush(g.items)
-		close(g.done)
+		err := b.flush(g.items)
+		for _, then := range g.then {
+			then(err)
+		}
 	}
 }
 

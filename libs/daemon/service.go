@@ -145,19 +145,6 @@ func (s *Service) Supervise(ctx context.Context, name string, loop func(context.
 	}
 }
 
-// Every supervises a loop that runs a step now and then at intervals, logging its errors.
-func (s *Service) Every(ctx context.Context, name string, interval time.Duration, step Check) {
-	trouble := NewTrouble(s.Log, name)
-	s.Go(ctx, name, func(ctx context.Context) {
-		for {
-			next := time.Now().Add(interval)
-			if trouble.Note(ctx, step(ctx)); !Sleep(ctx, time.Until(next)) {
-				return
-			}
-		}
-	})
-}
-
 // StopHTTP lets HTTP requests under way end, for as long as ctx lasts.
 func (s *Service) StopHTTP(ctx context.Context) {
 	if s.server.Shutdown(ctx) != nil {

@@ -53,7 +53,8 @@ func (d *dispatcher) runLoop(ctx context.Context, account *worker.Account) {
 			daemon.Sleep(ctx, retryAfter)
 			wait = 0
 		}
-		if !l.bell.Wait(ctx, min(wait, d.idle())) {
+		// Idle loops wake together, a few at a time, which costs far less than one by one.
+		if !l.bell.Wait(ctx, min(wait, time.Until(time.Now().Add(d.idle()).Truncate(d.idle()/16)))) {
 			return
 		}
 	}

@@ -29,15 +29,18 @@ const (
 	// After storing results a keeper rests, so that the next come in a larger batch.
 	rest       = 50 * time.Millisecond
 	retryAfter = 250 * time.Millisecond
+	// Signals bring most work. Scans only catch what they miss, so with many accounts they are rarer.
+	scanTimePerAccount = 2500 * time.Microsecond
 )
 
 // Keeper runs a loop for each account that has work.
 type Keeper struct {
-	service  *daemon.Service
-	store    *fleet.Store
-	catalog  *catalog.Catalog
-	schedule *schedule.Schedule
-	rates    rates
+	service   *daemon.Service
+	store     *fleet.Store
+	catalog   *catalog.Catalog
+	schedule  *schedule.Schedule
+	rates     rates
+	scannedAt time.Time
 
 	mu  sync.Mutex
 	ctx context.Context
@@ -187,6 +190,10 @@ func (k *Keeper) position(ctx context.Context, account string) (*position, error
 // scan nudges every account that has work, and reviews the accounts' alerts.
 func (k *Keeper) scan(ctx context.Context) error {
 	snapshot := k.catalog.Current()
+	if time.Since(k.scannedAt) < time.Duration(len(snapshot.Accounts))*scanTimePerAccount {
+		return nil
+	}
+	k.scannedAt = time.Now()
 	heads, err := k.heads(ctx, snapshot.Accounts)
 	k.rates.sample(heads)
 	rows, rowsErr := db.Rows[progress](ctx, k.store.Pool, progressSQL)

@@ -65,15 +65,23 @@ func (r *Runner) acquire(token string) (*lease, error) {
 	l.watchdog = time.AfterFunc(r.safeFor(askedAt), l.lose)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.leases[token] = l
+	if r.leases[token] = l; !r.renewing {
+		r.renewing = true
+		go r.service.Supervise(r.life, "renewing leases", r.renewLeases)
+	}
 	return l, nil
 }
 
+// renewLeases runs for as long as there are any, so that an idle account costs nothing.
 func (r *Runner) renewLeases(ctx context.Context) {
 	for wait := r.settings.Renewal(); daemon.Sleep(ctx, wait); {
 		r.mu.Lock()
 		leases := slices.Collect(maps.Values(r.leases))
+		r.renewing = len(leases) > 0
 		r.mu.Unlock()
+		if len(leases) == 0 {
+			return
+		}
 		wait = r.settings.Renewal()
 		for some := range slices.Chunk(leases, queue.ScriptCards) {
 			if err := r.renew(ctx, some); err != nil {
@@ -115,9 +123,10 @@ func (l *lease) run() {
 	for entries := range slices.Chunk(l.Entries, l.Rules.GroupSize()) {
 		groups.Add(1)
 		r.crew.Go(func() {
-			defer groups.Done()
-			defer r.freeRoom(len(entries))
-			l.finish(runGroup(ctx, l, entries))
+			l.finish(runGroup(ctx, l, entries), func() {
+				r.freeRoom(len(entries))
+				groups.Done()
+			})
 		})
 	}
 	groups.Wait()
@@ -135,16 +144,16 @@ func (l *lease) run() {
 	}
 }
 
-// finish writes a group's results, trying for as long as the lease may hold.
-func (l *lease) finish(changes []*queue.Change) {
-	for {
-		err := l.runner.finishes.Do(context.Background(), changes...)
-		if err == nil && !slices.ContainsFunc(changes, func(c *queue.Change) bool { return c.Lost }) {
+// finish writes a group's results, trying for as long as the lease may hold, and then calls done.
+func (l *lease) finish(changes []*queue.Change, done func()) {
+	l.runner.finishes.Send(changes, func(err error) {
+		if err != nil && !errors.Is(err, queue.ErrNotLoaded) && l.held.Err() == nil {
+			time.AfterFunc(100*time.Millisecond, func() { l.finish(changes, done) })
 			return
 		}
-		if err == nil || errors.Is(err, queue.ErrNotLoaded) || !daemon.Sleep(l.held, 100*time.Millisecond) {
+		if err != nil || slices.ContainsFunc(changes, func(c *queue.Change) bool { return c.Lost }) {
 			l.unfinished.Store(true)
-			return
 		}
-	}
+		done()
+	})
 }

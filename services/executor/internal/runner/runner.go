@@ -65,10 +65,10 @@ type Runner struct {
 	// starting counts the groups that have yet to make a request.
 	starting atomic.Int64
 
-	mu       sync.Mutex
-	leases   map[string]*lease
-	inFlight int
-	draining bool
+	mu                 sync.Mutex
+	leases             map[string]*lease
+	inFlight           int
+	renewing, draining bool
 }
 
 const (
@@ -76,9 +76,9 @@ const (
 	// A full executor holds a message this long before leaving it to another.
 	roomWait = 20 * time.Millisecond
 	// With this many batches of results unwritten, more work would only pile up.
-	maxFinishBacklog = 4
+	maxFinishBacklog = 2
 	// With this many groups yet to make their first request, the executor is short of CPU or connections.
-	maxStarting = 500
+	maxStarting = 250
 )
 
 var errShutdown = errors.New("the executor is stopping")
@@ -96,7 +96,6 @@ func Start(ctx context.Context, shared *Shared, account *worker.Account) *Runner
 	r.requestTrouble = daemon.NewTrouble(r.log, "a requested check failed")
 	r.marks = r.batcher(func(ctx context.Context, changes []*queue.Change) error { return r.queue.Update(ctx, 0, changes) })
 	r.finishes = r.batcher(r.queue.Finish)
-	go r.service.Supervise(r.life, "renewing leases", r.renewLeases)
 	return r
 }
 
