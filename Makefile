@@ -53,7 +53,7 @@ format: $(LINT) $(BUF) ## Format the Go code and the protos
 	$(LINT) fmt
 	$(BUF) format --write api/proto
 
-generate: $(BUF) api/imports ## Generate api/gen from the protos
+generate: $(BUF) api/imports ## Generate api/gen from the protos; then run console-generate
 	$(BUF) generate
 	go run ./tools/openapi
 

@@ -266,6 +266,8 @@ CREATE TABLE tb_event (
     body    bytea NOT NULL
 );
 CREATE INDEX ON tb_event (iccid, id);
+CREATE INDEX ON tb_event (account, id);
+CREATE INDEX ON tb_event (type, id);
 
 CREATE TABLE tb_polling_failure_alert (
     id                   bigserial PRIMARY KEY,
@@ -285,6 +287,7 @@ CREATE TABLE tb_polling_failure_alert (
 CREATE INDEX ON tb_polling_failure_alert (iccid, id);
 CREATE INDEX ON tb_polling_failure_alert (account, id);
 CREATE INDEX ON tb_polling_failure_alert (state, id);
+CREATE INDEX ON tb_polling_failure_alert ("check", id);
 CREATE INDEX ON tb_polling_failure_alert (recovered_at) WHERE recovered_at IS NOT NULL;
 CREATE UNIQUE INDEX ON tb_polling_failure_alert (account, kind) WHERE iccid = '' AND recovered_at IS NULL;
 

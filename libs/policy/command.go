@@ -11,6 +11,8 @@ const (
 	maxCommandDelay = 5 * time.Minute
 	// While an earlier send may still land, the status is watched this closely.
 	maxUnsettledDelay = 4 * time.Second
+	// A carrier that does not know a card refuses to read it too, so a final refusal waits for few reads.
+	finalReads = 2
 )
 
 // DeadlinePassed is the error of a command that ran out of time.
@@ -70,6 +72,9 @@ func (r *Rules) judge(c *card.Card, readAt, now time.Time) {
 	case agrees && !readAt.Before(unsettled):
 		command.State, command.Error = card.Confirmed, ""
 		control.Confirmed, control.ConfirmedAt, control.Drifted = command.Action, readAt, false
+		if landed := &control.Unsettled[command.Action]; command.Sends == 1 && landed.Equal(control.LastSentAt.Add(r.CommandSettle)) {
+			*landed = time.Time{}
+		}
 		for check := range (r.AfterCommand.Checks & r.Offered).All() {
 			r.AfterCommand.confirm(&c.Wants[check], now)
 		}
@@ -77,7 +82,7 @@ func (r *Rules) judge(c *card.Card, readAt, now time.Time) {
 		command.Resend = false
 	case read && c.Values.Status == card.StatusTerminated:
 		command.State, command.Error = card.Failed, cmp.Or(command.Error, "the card is terminated")
-	case read && command.Answer == card.RefusedForGood:
+	case command.Answer == card.RefusedForGood && (read || command.Rounds >= finalReads):
 		command.State = card.Failed
 	case !now.Before(command.Deadline):
 		expire(command)

@@ -209,25 +209,10 @@ func TestARequestDuringACallEarnsOneFollowUp(t *testing.T) {
 
 func TestASendWhoseExecutorDiedKeepsTheNextCommandOpen(t *testing.T) {
 	rules, c := rulesFor(t, nil), newCard()
-	issue := func(action card.Action) {
-		c.Command = card.Command{ID: action.String(), Action: action, State: card.Pending, IssuedAt: noon, NextAt: noon, Deadline: noon.Add(time.Hour)}
-	}
-	round := func(at time.Time, seen card.Status) (sent bool) {
-		task := rules.Begin(c, at)
-		task.TakeCommand()
-		if sent = rules.ShouldSend(c, at); sent {
-			before := *c
-			rules.MarkSending(c, at)
-			task.Sending(&before, c)
-			task.Sent(card.Accepted, "", at)
-		}
-		task.Succeed(card.CheckStatus, status(seen), at)
-		task.Finish(rules, c, at)
-		return sent
-	}
-	issue(card.Stop)
+	round := func(at time.Time, seen card.Status) bool { return commandRound(rules, c, at, card.Accepted, seen) }
+	c.Command = pending(card.Stop)
 	rules.MarkSending(c, noon)
-	issue(card.Resume)
+	c.Command = pending(card.Resume)
 	assert.True(t, round(noon.Add(time.Second), card.StatusActive))
 	assert.Equal(t, card.Sent, c.Command.State, "the stop may still land")
 	assert.False(t, round(c.Command.NextAt, card.StatusSuspended))
@@ -257,4 +242,68 @@ func TestEverySettingRefusesNonsense(t *testing.T) {
 			assert.ErrorContains(t, err, setting.Key)
 		}
 	}
+}
+
+func pending(action card.Action) card.Command {
+	return card.Command{ID: action.String(), Action: action, State: card.Pending, IssuedAt: noon, NextAt: noon, Deadline: noon.Add(time.Hour)}
+}
+
+// commandRound runs a task on a card's command. A status that is unknown could not be read.
+func commandRound(r *Rules, c *card.Card, at time.Time, answer card.Answer, seen card.Status) (sent bool) {
+	task := r.Begin(c, at)
+	task.TakeCommand()
+	if sent = r.ShouldSend(c, at); sent {
+		before := *c
+		r.MarkSending(c, at)
+		task.Sending(&before, c)
+		task.Sent(answer, "", at)
+	}
+	task.Succeed(card.CheckStatus, status(seen), at)
+	task.Finish(r, c, at)
+	return sent
+}
+
+func TestAnAcceptedStopThatHasYetToWorkKeepsAResumeOpen(t *testing.T) {
+	for seenFirst, want := range map[card.Status]card.CommandState{card.StatusActive: card.Sent, card.StatusSuspended: card.Confirmed} {
+		rules, c := rulesFor(t, nil), newCard()
+		c.Command = pending(card.Stop)
+		commandRound(rules, c, noon, card.Accepted, card.StatusActive)
+		commandRound(rules, c, c.Command.NextAt, card.Accepted, seenFirst)
+		c.Command = pending(card.Resume)
+		commandRound(rules, c, noon.Add(5*time.Second), card.Refused, card.StatusActive)
+		assert.Equal(t, want, c.Command.State, seenFirst)
+	}
+}
+
+func TestAFinalRefusalEndsACommandWhoseCardCannotBeRead(t *testing.T) {
+	rules, c := rulesFor(t, nil), newCard()
+	c.Command = pending(card.Stop)
+	for range finalReads + 1 {
+		require.True(t, c.Command.State.Open())
+		commandRound(rules, c, c.Command.NextAt, card.RefusedForGood, card.StatusUnknown)
+	}
+	assert.Equal(t, card.Failed, c.Command.State)
+}
+
+func TestUsageUpToTheTurnBelongsToTheCycleBefore(t *testing.T) {
+	rules, c := rulesFor(t, nil), newCard()
+	turn, figure := time.Date(2027, 4, 1, 0, 0, 0, 0, time.UTC), usage(900)
+	figure.UsageAsOf = turn
+	read(rules, c, card.CheckUsage, figure, turn.Add(time.Hour))
+	assert.Equal(t, time.March, rules.CycleStart(c.ValueTime(card.CheckUsage)).Month())
+}
+
+func TestACooldownDoesNotDropTheConfirmation(t *testing.T) {
+	rules, c := rulesFor(t, nil), newCard()
+	read(rules, c, card.CheckStatus, status(card.StatusActive), noon)
+	scene := Scene{Checks: card.ChecksOf(card.CheckStatus), ConfirmDelay: 3 * time.Minute, Cooldown: time.Minute}
+	assert.Equal(t, pb.CheckOutcome_CHECK_OUTCOME_COOLING_DOWN, rules.Request(c, scene, noon, time.Time{}))
+	assert.Equal(t, noon.Add(3*time.Minute), rules.Place(c, noon)[card.PriorityLane].Due)
+}
+
+func TestATerminatedCardThatFailsIsStillReadOnlyDaily(t *testing.T) {
+	rules, c := rulesFor(t, nil, every(60, 60)), newCard()
+	c.Values.SetStatus(card.StatusTerminated)
+	c.Attempts[card.CheckStatus] = card.Attempt{StartedAt: noon, Failure: card.Failure{Count: 1, At: noon}}
+	assert.Equal(t, noon.Add(24*time.Hour), rules.Place(c, noon)[card.NormalLane].Due)
 }

@@ -44,6 +44,9 @@ func (r *Rules) Request(c *card.Card, scene Scene, now, runningSince time.Time) 
 		if scene.Cooldown > 0 && now.Sub(last) < scene.Cooldown {
 			// The caller leans on the pending check, so it must not wait with a job's.
 			want.Bulk = want.Bulk && scene.Bulk
+			if want.ConfirmAt.IsZero() {
+				scene.confirm(want, now)
+			}
 			continue
 		}
 		if want.RequestedAt.After(runningSince) {

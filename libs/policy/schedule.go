@@ -60,6 +60,9 @@ func (r *Rules) Schedule(c *card.Card, now time.Time) Schedule {
 		switch {
 		case attempt.Failure.Count > 0:
 			delay := r.Backoff[min(attempt.Failure.Count, len(r.Backoff))-1]
+			if c.Values.Status == card.StatusTerminated {
+				delay = max(delay, terminatedInterval)
+			}
 			routine.Reason, routine.Due = BackingOff, attempt.Failure.At.Add(delay)
 		case lacking:
 			routine.Reason, routine.Due = NeededToMatch, asap

@@ -61,6 +61,9 @@ func (t *Task) Need(check card.Check, now time.Time) Need {
 	return Welcome
 }
 
+// Polls reports whether a check is part of the card's routine.
+func (t *Task) Polls(check card.Check) bool { return t.schedule[check].Reason != NotPolled }
+
 // Force makes the task run a check that may not be due.
 func (t *Task) Force(check card.Check) { t.forced.Add(check) }
 
@@ -85,6 +88,10 @@ func (t *Task) Succeed(check card.Check, values card.Values, startedAt time.Time
 	}
 	if values.UsageAsOf = values.UsageAsOf.Truncate(time.Microsecond); !values.UsageAsOf.Before(startedAt) {
 		values.UsageAsOf = time.Time{}
+	}
+	// What was used by the very start of a cycle was used in the one before.
+	if asOf := values.UsageAsOf; !asOf.IsZero() && values.UsedBytes > 0 && asOf.Equal(t.rules.CycleStart(asOf)) {
+		values.UsageAsOf = asOf.Add(-time.Microsecond)
 	}
 	values.Package.Name = card.CleanText(values.Package.Name)
 	values.Package.ExpiresAt = values.Package.ExpiresAt.Truncate(time.Microsecond)
@@ -164,6 +171,11 @@ func (t *Task) Finish(r *Rules, c *card.Card, now time.Time) (notable bool) {
 	same := c.Command.ID == t.Card.Command.ID && c.Command.State.Open()
 	if t.beforeSend != nil {
 		c.Control.LastSentAt, c.Control.Unsettled = t.Card.Control.LastSentAt, t.Card.Control.Unsettled
+		// What a carrier has accepted, but not yet done, may land late too.
+		sent := &t.Card.Command
+		if sent.Answer == card.Accepted && (t.statusReadAt.IsZero() || t.Card.Values.Status != sent.Action.Goal()) {
+			c.Control.Unsettled[sent.Action] = card.Later(c.Control.Unsettled[sent.Action], c.Control.LastSentAt.Add(r.CommandSettle))
+		}
 		if same {
 			c.Command = t.Card.Command
 		}

@@ -34,6 +34,14 @@ type Head struct {
 	Calls        int64
 }
 
+// JournalLag is how long the oldest result has waited for PostgreSQL.
+func (h *Head) JournalLag() time.Duration {
+	if h.OldestResult.IsZero() {
+		return 0
+	}
+	return h.Now.Sub(h.OldestResult)
+}
+
 // Head reads the account's head.
 func (q *Queue) Head(ctx context.Context) (*Head, error) {
 	reply, err := q.Run(ctx, headScript)

@@ -95,6 +95,7 @@ func TestCardsAreUpsertedListedAndSearched(t *testing.T) {
 	second := r.REST(fmt.Sprint("GET /v1/iot-cards?page_size=2&page_token=", first["next_page_token"]), nil)
 	assert.Equal(t, []any{padded}, pluck(list(second, "cards"), "iccid"))
 	assert.Empty(t, second["next_page_token"])
+	assert.Len(t, r.REST("GET /v1/polling-stats?page_size=1", nil)["accounts"], 1)
 	assert.EqualValues(t, 2, r.Stats().GetAccounts()[0].GetUnscheduledCards(), "cards with no check are still counted")
 }
 

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"syscall"
 	"testing"
 	"time"
 
@@ -246,4 +247,20 @@ func TestSwitchingToLegacyAndBack(t *testing.T) {
 	assert.Empty(t, account.Record().For(known).Calls, "a card imported with its last check causes no stampede")
 	assert.Empty(t, account.Record().Since(drainedAt).Of(simulator.Stop).Calls)
 	r.Refuses(400, "PUT /v1/system-configs/polling.scheduler.mode", JSON{"value": "both"}, "legacy or carrier")
+}
+
+func TestACommandCarriedOutWhileControlWasAwayIsNotReportedAsFailed(t *testing.T) {
+	r := start(t)
+	account := r.Account("a", nil, Behaviour{})
+	iccid := account.Add(1)[0]
+	r.AwaitCommand(order(r, "resume", iccid))
+	r.Dispatchers[0].Signal(syscall.SIGSTOP)
+	deadline := time.Now().Add(6 * time.Second)
+	id := order(r, "stop", iccid, JSON{"deadline": deadline})
+	r.Controls[0].Kill()
+	r.Dispatchers[0].Signal(syscall.SIGCONT)
+	r.Eventually("the stop", func() bool { return statusAt(account, iccid) == card.StatusSuspended })
+	r.Eventually("its deadline to be long past", func() bool { return time.Since(deadline) > 3*time.Second })
+	r.Controls[0].Start()
+	assert.Equal(t, confirmed, r.AwaitCommand(id).GetState())
 }

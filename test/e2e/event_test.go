@@ -99,6 +99,9 @@ func TestACursorPastRetentionIsTold(t *testing.T) {
 	current := r.REST("GET /v1/events?after=now", nil)["next_after"]
 	assert.Len(t, r.REST(fmt.Sprint("GET /v1/events?after=", before), nil)["events"], 4)
 
+	token := r.REST("GET /v1/events?page_size=3", nil)["next_page_token"]
+	assert.Empty(t, r.REST(fmt.Sprint("GET /v1/events?page_size=3&page_token=", token), nil)["next_page_token"])
+
 	r.Set("polling.events.retention_seconds", "1")
 	r.Eventually("them to go", func() bool { return len(r.Events()) == 0 })
 	r.Refuses(400, fmt.Sprint("GET /v1/events?after=", before), nil, "retention")

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
+	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/simulator"
 	"github.com/simpoll/simpoll/test/rig"
 )
@@ -62,7 +64,7 @@ func TestTheRateAdaptsToAThrottlingCarrier(t *testing.T) {
 func TestRetryAfterIsObeyed(t *testing.T) {
 	r := start(t, rig.Options{Executors: 2})
 	r.Config(JSON{"card_status_check_interval": hour})
-	account := r.Account("a", JSON{"qps": 10}, Behaviour{Limit: 3, RetryAfter: 4 * time.Second})
+	account := r.Account("a", JSON{"qps": 10}, Behaviour{Limit: 3, RetryAfter: 6 * time.Second})
 	account.Add(100)
 	var refusedAt time.Time
 	r.Eventually("a refusal", func() bool {
@@ -72,8 +74,9 @@ func TestRetryAfterIsObeyed(t *testing.T) {
 		}
 		return false
 	})
+	r.Eventually("the wait to show", func() bool { return strings.Contains(account.Stats().GetCause(), "no calls until") })
 	r.Eventually("calls to go on", func() bool { return len(account.Record().Since(refusedAt.Add(time.Second)).Calls) > 0 })
-	assert.Empty(t, account.Record().Since(refusedAt.Add(time.Second)).Until(refusedAt.Add(4*time.Second)).Calls)
+	assert.Empty(t, account.Record().Since(refusedAt.Add(time.Second)).Until(refusedAt.Add(6*time.Second)).Calls)
 }
 
 func TestABrokenCarrierIsLeftAloneAndRaisesOneAlert(t *testing.T) {
@@ -225,4 +228,28 @@ func TestAMaintenanceWindowHasNoCallsAndNoAlerts(t *testing.T) {
 	account.Adjust(func(b *Behaviour) { b.Down = false })
 	account.Patch(JSON{"time_zone": "UTC"})
 	account.AwaitPolled(time.Time{}, iccids...)
+}
+
+func TestOneDeadEndpointDoesNotKeepTheBreakerOpen(t *testing.T) {
+	r := start(t)
+	r.Config(everyCheck)
+	account := r.Account("a", nil, Behaviour{Down: true})
+	account.Add(1000)
+	account.AwaitState(pb.AccountState_ACCOUNT_STATE_BREAKER_OPEN)
+	account.AddFault(Fault{Kind: simulator.Status, Effect: simulator.FailCall})
+	account.Adjust(func(b *Behaviour) { b.Down = false })
+	r.Eventually("the other checks", func() bool { return len(account.Record().With(simulator.Answered).Calls) > 100 })
+}
+
+func TestAnAlertRecoversWhenItsCheckIsPolledNoMore(t *testing.T) {
+	r := start(t)
+	r.Set("polling.failure.card_alert_threshold", "1")
+	account := r.Account("a", nil, Behaviour{})
+	account.AddFault(Fault{Kind: simulator.Usage, Effect: simulator.Fail})
+	r.Config(JSON{"card_status_check_interval": 1, "carddata_check_interval": hour})
+	iccids := account.Add(2)
+	r.Eventually("the alerts", func() bool { return len(r.Alerts(open)) == 2 })
+	account.UpdateCard(iccids[0], func(c *simulator.Card) { c.Status = card.StatusTerminated })
+	r.REST("PATCH /v1/iot-cards/"+iccids[1], JSON{"polling_enabled": false})
+	r.Eventually("both to recover", func() bool { return len(r.Alerts(recovered)) == 2 })
 }

@@ -255,3 +255,48 @@ func TestExplainAndPreview(t *testing.T) {
 	assert.Equal(t, "no matching config sets an interval", state.GetChecks()[1].GetReason())
 	assert.Contains(t, state.GetWaitingFor(), "paused")
 }
+
+func TestDowntimeDoesNotSpendTheQuota(t *testing.T) {
+	r := start(t)
+	account := r.Account("a", JSON{"monthly_quota": 100_000, "time_zone": zoneAtNoon()}, Behaviour{})
+	r.AwaitCommand(order(r, "stop", account.Add(1)[0]))
+	r.Controls[0].Kill()
+	sql(t, r, "UPDATE tb_account_progress SET spent_at = now() - interval '1 hour'")
+	r.FlushRedis()
+	r.Controls[0].Start()
+	r.AwaitReady()
+	r.Eventually("the count", func() bool { return account.Stats().GetMonthlyQuotaUsed() >= 500 })
+	assert.Less(t, account.Stats().GetMonthlyQuotaUsed(), int64(10_000), "an hour at qps would be 360,000")
+}
+
+func TestANewCycleArmsTheLimitAgainAndAnUndatedFigureDoesNot(t *testing.T) {
+	r := start(t)
+	account := r.Account("a", JSON{"time_zone": zoneAtNoon()}, Behaviour{})
+	iccid := account.Add(1)[0]
+	r.REST("PATCH /v1/iot-cards/"+iccid, JSON{"usage_limit_bytes": 1000, "used_bytes": 5000})
+	assert.Empty(t, r.Events(reached))
+	read := func(events int) {
+		r.Request("order_paid", iccid)
+		r.Eventually("the limit's event", func() bool { return len(r.Events(reached)) == events })
+	}
+	read(1)
+	// The stored reading becomes last cycle's, as it would by waiting.
+	sql(t, r, "UPDATE tb_iot_card SET cycle_start = cycle_start - interval '1 month'")
+	use(account, iccid, 2000)
+	read(2)
+	assert.False(t, r.Events(usageChanged)[2].GetCorrection(), "a fall at the turn is a new cycle")
+}
+
+func TestAnAutomaticResumeThatFailsIsTriedAgain(t *testing.T) {
+	r := start(t)
+	r.Config(JSON{"carddata_check_interval": hour})
+	account := r.Account("a", JSON{"auto_stop": true, "time_zone": zoneAtNoon()}, Behaviour{})
+	iccid := account.Add(1)[0]
+	r.REST("PATCH /v1/iot-cards/"+iccid, JSON{"usage_limit_bytes": 1000})
+	const finished = pb.EventType_EVENT_TYPE_COMMAND_FINISHED
+	r.Eventually("the stop", func() bool { return len(r.Events(finished)) == 1 })
+	account.AddFault(Fault{Kind: simulator.Resume, Effect: simulator.Unknown})
+	r.REST("PATCH /v1/iot-cards/"+iccid, JSON{"usage_limit_bytes": 0})
+	r.Eventually("the resume to fail", func() bool { return len(r.Events(finished)) == 2 })
+	assert.True(t, r.Card(iccid).GetAutoStopped())
+}

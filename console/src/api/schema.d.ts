@@ -1552,6 +1552,8 @@ export interface components {
             events?: components["schemas"]["Event"][];
             /** @description The cursor to go on from. */
             next_after?: string;
+            /** @description The same, but only on a full page of ListEvents. */
+            next_page_token?: string;
         };
         ListJobsResponse: {
             jobs?: components["schemas"]["Job"][];
@@ -1746,11 +1748,12 @@ export interface components {
             accounts?: components["schemas"]["AccountStats"][];
             /** @description The dispatchers and executors that are alive. */
             dispatchers?: components["schemas"]["Process"][];
-            /** @description No task holds a lease, so no call is under way. In legacy, the hand-over is complete. */
+            /** @description No task of these accounts holds a lease, so no call is under way. In legacy, the hand-over is complete. */
             drained?: boolean;
             executors?: components["schemas"]["Process"][];
             /** @description "carrier" or "legacy". */
             mode?: string;
+            next_page_token?: string;
         };
         Process: {
             /** Format: date-time */
@@ -2860,6 +2863,8 @@ export interface operations {
                 page_size?: number;
                 /** @description Lists the newest events instead, newest first. It needs an iccid. */
                 newest_first?: boolean;
+                /** @description Stands for `after`, so that events can be paged like any other list. */
+                page_token?: string;
             };
             header?: never;
             path?: never;
@@ -2906,6 +2911,8 @@ export interface operations {
                 page_size?: number;
                 /** @description Lists the newest events instead, newest first. It needs an iccid. */
                 newest_first?: boolean;
+                /** @description Stands for `after`, so that events can be paged like any other list. */
+                page_token?: string;
             };
             header?: never;
             path?: never;
@@ -4207,6 +4214,9 @@ export interface operations {
         parameters: {
             query?: {
                 account?: string;
+                /** @description Every account by default. */
+                page_size?: number;
+                page_token?: string;
             };
             header?: never;
             path?: never;

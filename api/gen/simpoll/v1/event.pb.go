@@ -249,7 +249,9 @@ type ListEventsRequest struct {
 	// 100 by default.
 	PageSize int32 `protobuf:"varint,5,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
 	// Lists the newest events instead, newest first. It needs an iccid.
-	NewestFirst   bool `protobuf:"varint,6,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	NewestFirst bool `protobuf:"varint,6,opt,name=newest_first,json=newestFirst,proto3" json:"newest_first,omitempty"`
+	// Stands for `after`, so that events can be paged like any other list.
+	PageToken     string `protobuf:"bytes,7,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -326,11 +328,20 @@ func (x *ListEventsRequest) GetNewestFirst() bool {
 	return false
 }
 
+func (x *ListEventsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
 type ListEventsResponse struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Events []*Event               `protobuf:"bytes,1,rep,name=events,proto3" json:"events,omitempty"`
 	// The cursor to go on from.
-	NextAfter     string `protobuf:"bytes,2,opt,name=next_after,json=nextAfter,proto3" json:"next_after,omitempty"`
+	NextAfter string `protobuf:"bytes,2,opt,name=next_after,json=nextAfter,proto3" json:"next_after,omitempty"`
+	// The same, but only on a full page of ListEvents.
+	NextPageToken string `protobuf:"bytes,3,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -379,6 +390,13 @@ func (x *ListEventsResponse) GetNextAfter() string {
 	return ""
 }
 
+func (x *ListEventsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 var File_simpoll_v1_event_proto protoreflect.FileDescriptor
 
 const file_simpoll_v1_event_proto_rawDesc = "" +
@@ -403,7 +421,7 @@ const file_simpoll_v1_event_proto_rawDesc = "" +
 	" \x01(\v2\x13.simpoll.v1.CommandR\acommand\x12'\n" +
 	"\x05alert\x18\v \x01(\v2\x11.simpoll.v1.AlertR\x05alert\x12/\n" +
 	"\x11usage_limit_bytes\x18\f \x01(\x03H\x00R\x0fusageLimitBytes\x88\x01\x01B\x14\n" +
-	"\x12_usage_limit_bytes\"\xae\x02\n" +
+	"\x12_usage_limit_bytes\"\xe9\x02\n" +
 	"\x11ListEventsRequest\x120\n" +
 	"\x05after\x18\x01 \x01(\tB\x1a\xbaH\x17r\x152\x13^([0-9]{0,18}|now)$R\x05after\x12>\n" +
 	"\x05types\x18\x02 \x03(\x0e2\x15.simpoll.v1.EventTypeB\x11\xbaH\x0e\x92\x01\v\x10\x14\"\a\x82\x01\x04\x10\x01 \x00R\x05types\x12E\n" +
@@ -411,11 +429,14 @@ const file_simpoll_v1_event_proto_rawDesc = "" +
 	"\x05iccid\x18\x04 \x01(\tR\x05iccid\x12'\n" +
 	"\tpage_size\x18\x05 \x01(\x05B\n" +
 	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\bpageSize\x12!\n" +
-	"\fnewest_first\x18\x06 \x01(\bR\vnewestFirst\"^\n" +
+	"\fnewest_first\x18\x06 \x01(\bR\vnewestFirst\x129\n" +
+	"\n" +
+	"page_token\x18\a \x01(\tB\x1a\xbaH\x17r\x152\x13^([0-9]{0,18}|now)$R\tpageToken\"\x86\x01\n" +
 	"\x12ListEventsResponse\x12)\n" +
 	"\x06events\x18\x01 \x03(\v2\x11.simpoll.v1.EventR\x06events\x12\x1d\n" +
 	"\n" +
-	"next_after\x18\x02 \x01(\tR\tnextAfter*\xe4\x02\n" +
+	"next_after\x18\x02 \x01(\tR\tnextAfter\x12&\n" +
+	"\x0fnext_page_token\x18\x03 \x01(\tR\rnextPageToken*\xe4\x02\n" +
 	"\tEventType\x12\x1a\n" +
 	"\x16EVENT_TYPE_UNSPECIFIED\x10\x00\x12\x1d\n" +
 	"\x19EVENT_TYPE_STATUS_CHANGED\x10\x01\x12\x1c\n" +

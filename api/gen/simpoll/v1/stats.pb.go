@@ -102,8 +102,11 @@ func (AccountState) EnumDescriptor() ([]byte, []int) {
 }
 
 type GetPollingStatsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Account       string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Account string                 `protobuf:"bytes,1,opt,name=account,proto3" json:"account,omitempty"`
+	// Every account by default.
+	PageSize      int32  `protobuf:"varint,2,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,3,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -145,16 +148,31 @@ func (x *GetPollingStatsRequest) GetAccount() string {
 	return ""
 }
 
+func (x *GetPollingStatsRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *GetPollingStatsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
 type PollingStats struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Accounts []*AccountStats        `protobuf:"bytes,1,rep,name=accounts,proto3" json:"accounts,omitempty"`
 	// "carrier" or "legacy".
 	Mode string `protobuf:"bytes,2,opt,name=mode,proto3" json:"mode,omitempty"`
-	// No task holds a lease, so no call is under way. In legacy, the hand-over is complete.
+	// No task of these accounts holds a lease, so no call is under way. In legacy, the hand-over is complete.
 	Drained bool `protobuf:"varint,3,opt,name=drained,proto3" json:"drained,omitempty"`
 	// The dispatchers and executors that are alive.
 	Dispatchers   []*Process `protobuf:"bytes,4,rep,name=dispatchers,proto3" json:"dispatchers,omitempty"`
 	Executors     []*Process `protobuf:"bytes,5,rep,name=executors,proto3" json:"executors,omitempty"`
+	NextPageToken string     `protobuf:"bytes,6,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -222,6 +240,13 @@ func (x *PollingStats) GetExecutors() []*Process {
 		return x.Executors
 	}
 	return nil
+}
+
+func (x *PollingStats) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
 }
 
 type Process struct {
@@ -869,15 +894,20 @@ var File_simpoll_v1_stats_proto protoreflect.FileDescriptor
 const file_simpoll_v1_stats_proto_rawDesc = "" +
 	"\n" +
 	"\x16simpoll/v1/stats.proto\x12\n" +
-	"simpoll.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16simpoll/v1/types.proto\"_\n" +
+	"simpoll.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1cgoogle/api/annotations.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16simpoll/v1/types.proto\"\xb1\x01\n" +
 	"\x16GetPollingStatsRequest\x12E\n" +
-	"\aaccount\x18\x01 \x01(\tB+\xbaH(r&2$^([A-Za-z0-9][A-Za-z0-9._-]{0,47})?$R\aaccount\"\xdc\x01\n" +
+	"\aaccount\x18\x01 \x01(\tB+\xbaH(r&2$^([A-Za-z0-9][A-Za-z0-9._-]{0,47})?$R\aaccount\x12'\n" +
+	"\tpage_size\x18\x02 \x01(\x05B\n" +
+	"\xbaH\a\x1a\x05\x18\xe8\a(\x00R\bpageSize\x12'\n" +
+	"\n" +
+	"page_token\x18\x03 \x01(\tB\b\xbaH\x05r\x03\x18\xc8\x01R\tpageToken\"\x84\x02\n" +
 	"\fPollingStats\x124\n" +
 	"\baccounts\x18\x01 \x03(\v2\x18.simpoll.v1.AccountStatsR\baccounts\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\tR\x04mode\x12\x18\n" +
 	"\adrained\x18\x03 \x01(\bR\adrained\x125\n" +
 	"\vdispatchers\x18\x04 \x03(\v2\x13.simpoll.v1.ProcessR\vdispatchers\x121\n" +
-	"\texecutors\x18\x05 \x03(\v2\x13.simpoll.v1.ProcessR\texecutors\"X\n" +
+	"\texecutors\x18\x05 \x03(\v2\x13.simpoll.v1.ProcessR\texecutors\x12&\n" +
+	"\x0fnext_page_token\x18\x06 \x01(\tR\rnextPageToken\"X\n" +
 	"\aProcess\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12=\n" +
 	"\fheartbeat_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\vheartbeatAt\"\xaa\n" +

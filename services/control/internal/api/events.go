@@ -27,11 +27,12 @@ func (a *API) parseEventQuery(ctx context.Context, request *pb.ListEventsRequest
 	if q.filter.ICCID, err = optionalICCID(request.GetIccid()); err != nil {
 		return q, err
 	}
-	if request.GetAfter() == "now" {
+	after := cmp.Or(request.GetPageToken(), request.GetAfter(), "0")
+	if after == "now" {
 		q.after, err = a.Store.Events.Head(ctx)
 		return q, err
 	}
-	q.after, err = strconv.ParseInt(cmp.Or(request.GetAfter(), "0"), 10, 64)
+	q.after, err = strconv.ParseInt(after, 10, 64)
 	return q, err
 }
 
@@ -46,8 +47,12 @@ func (a *API) ListEvents(ctx context.Context, request *pb.ListEventsRequest) (*p
 		return nil, err
 	case !request.GetNewestFirst():
 		list, next, err := a.Store.Events.Read(ctx, q.after, q.filter, q.limit)
-		return eventPage(list, next), err
-	case q.filter.ICCID == "" || request.GetAfter() != "":
+		page := eventPage(list, next)
+		if len(list) == q.limit {
+			page.NextPageToken = page.GetNextAfter()
+		}
+		return page, err
+	case q.filter.ICCID == "" || q.after != 0:
 		return nil, fault.Invalid("newest_first", "needs an iccid, and takes no cursor")
 	}
 	list, err := a.Store.Events.Newest(ctx, q.filter, q.limit)

@@ -7,7 +7,6 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
-	"github.com/simpoll/simpoll/libs/keyspace"
 	"github.com/simpoll/simpoll/libs/policy"
 	"github.com/simpoll/simpoll/libs/queue"
 	"github.com/simpoll/simpoll/services/control/internal/access"
@@ -30,16 +29,12 @@ func (a *API) GetPollingState(ctx context.Context, ref *pb.CardRef) (*pb.Polling
 	if draft == nil || !access.ScopeOf(ctx).Has(draft.Rules.Account) {
 		return nil, fault.NotFound("card", iccid)
 	}
-	survey, err := a.Schedule.Queue(draft.Rules.Account).Look(ctx)
-	if err != nil {
-		return nil, err
-	}
-	executors, err := keyspace.Executors.Alive(ctx, a.Schedule.Redis)
+	account, err := a.Schedule.Inspect(ctx, draft.Rules.Account)
 	if err != nil {
 		return nil, err
 	}
 	state := describeCard(draft)
-	state.WaitingFor = waitingFor(draft, schedule.StateOf(&survey, len(executors)), &survey)
+	state.WaitingFor = waitingFor(draft, account.State, &account.Survey)
 	return state, nil
 }
 

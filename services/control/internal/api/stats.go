@@ -38,6 +38,11 @@ func (a *API) GetPollingStats(ctx context.Context, request *pb.GetPollingStatsRe
 	}
 	mode, _ := snapshot.Setting(policy.ModeKey) // It is registered.
 	stats := &pb.PollingStats{Mode: mode.GetValue()}
+	if request.GetPageSize() > 0 || request.GetPageToken() != "" {
+		if accounts, stats.NextPageToken, err = pageOf(request, accounts, func(account *catalog.Account) string { return account.ID }); err != nil {
+			return nil, err
+		}
+	}
 	if stats.Accounts, err = a.storedStats(ctx, accounts, request.GetAccount()); err != nil {
 		return nil, err
 	}
@@ -92,18 +97,17 @@ func (a *API) storedStats(ctx context.Context, accounts []*catalog.Account, only
 }
 
 func (a *API) addLiveStats(ctx context.Context, stats *pb.PollingStats, accounts []*catalog.Account) (err error) {
-	if stats.Dispatchers, err = a.processes(ctx, keyspace.Dispatchers); err != nil {
+	alive, err := a.Schedule.Processes(ctx)
+	if err != nil {
 		return err
 	}
-	if stats.Executors, err = a.processes(ctx, keyspace.Executors); err != nil {
-		return err
-	}
+	stats.Dispatchers, stats.Executors = mapped(alive.Dispatchers, describeProcess), mapped(alive.Executors, describeProcess)
 	drained := make([]bool, len(accounts))
 	all, ctx := errgroup.WithContext(ctx)
 	all.SetLimit(8)
 	for i, account := range accounts {
 		all.Go(func() (err error) {
-			drained[i], err = a.addAccountStats(ctx, stats.Accounts[i], account, stats)
+			drained[i], err = a.addAccountStats(ctx, stats.Accounts[i], account, alive)
 			return err
 		})
 	}
@@ -115,16 +119,12 @@ func (a *API) addLiveStats(ctx context.Context, stats *pb.PollingStats, accounts
 	return err
 }
 
-func (a *API) processes(ctx context.Context, role keyspace.Role) ([]*pb.Process, error) {
-	alive, err := role.Alive(ctx, a.Schedule.Redis)
-	return mapped(alive, func(p keyspace.Process) *pb.Process {
-		return &pb.Process{Id: p.ID, HeartbeatAt: card.Timestamp(p.BeatAt)}
-	}), err
+func describeProcess(p keyspace.Process) *pb.Process {
+	return &pb.Process{Id: p.ID, HeartbeatAt: card.Timestamp(p.BeatAt)}
 }
 
-func (a *API) addAccountStats(ctx context.Context, stats *pb.AccountStats, account *catalog.Account, all *pb.PollingStats) (drained bool, err error) {
-	q := a.Schedule.Queue(account.ID)
-	s, err := q.Look(ctx)
+func (a *API) addAccountStats(ctx context.Context, stats *pb.AccountStats, account *catalog.Account, alive schedule.Processes) (drained bool, err error) {
+	inspection, err := a.Schedule.InspectAmong(ctx, account.ID, alive)
 	if errors.Is(err, queue.ErrNotLoaded) {
 		stats.State, stats.Cause = pb.AccountState_ACCOUNT_STATE_LOADING, err.Error()
 		return false, nil
@@ -132,22 +132,11 @@ func (a *API) addAccountStats(ctx context.Context, stats *pb.AccountStats, accou
 	if err != nil {
 		return false, err
 	}
-	head, err := q.Head(ctx)
-	if err != nil {
-		return false, err
-	}
-	var lag time.Duration
-	if !head.OldestResult.IsZero() {
-		lag = head.Now.Sub(head.OldestResult)
-	}
-	if len(all.GetDispatchers()) == 0 {
-		s.Dispatcher = "" // A dead one's lock outlasts its heartbeat.
-	}
-	state := schedule.StateOf(&s, len(all.GetExecutors())).WithJournalLag(lag)
+	s, head, state := inspection.Survey, inspection.Head, inspection.State
 	quotas := s.Rules.Quotas(s.Now)
 	stats.State, stats.Cause, stats.Dispatcher = state.State, state.Cause, s.Dispatcher
 	stats.LoadedCards, stats.LeasedCards, stats.ExpiredLeases = int64(s.Cards), int64(s.HeldCards), s.Counts[limiter.CountExpired]
-	stats.Replanning, stats.JournalBytes, stats.JournalLagSeconds = head.Planned != account.Ruleset.PlanKey, s.JournalBytes, lag.Seconds()
+	stats.Replanning, stats.JournalBytes, stats.JournalLagSeconds = head.Planned != account.Ruleset.PlanKey, s.JournalBytes, head.JournalLag().Seconds()
 	stats.DailyQuotaUsed, stats.MonthlyQuotaUsed = s.Limiter.Spent[0].In(quotas[0]), s.Limiter.Spent[1].In(quotas[1])
 	stats.Calls = &pb.AccountStats_Calls{
 		Ok: s.Counts[limiter.CountOK], Failed: s.Counts[limiter.CountFailed], Throttled: s.Counts[limiter.CountThrottled], Refused: s.Counts[limiter.CountRefused],

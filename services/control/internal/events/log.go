@@ -70,8 +70,16 @@ func (f Filter) where() *db.Where {
 	for i, kind := range f.Types {
 		types[i] = int16(kind)
 	}
-	return new(db.Where).If(len(types) > 0, "type = ANY(?)", types).
-		If(len(f.Accounts) > 0, "account = ANY(?)", f.Accounts).If(f.ICCID != "", "iccid = ?", f.ICCID)
+	where := new(db.Where).If(f.ICCID != "", "iccid = ?", f.ICCID)
+	return oneOf(oneOf(where, "type", types), "account", f.Accounts)
+}
+
+// oneOf spells out a lone value, because only then does PostgreSQL read its index in order of id.
+func oneOf[T any](where *db.Where, column string, values []T) *db.Where {
+	if len(values) == 1 {
+		return where.And(column+" = ?", values[0])
+	}
+	return where.If(len(values) > 0, column+" = ANY(?)", values)
 }
 
 // Head is the cursor after the newest event.

@@ -47,7 +47,11 @@ func (tx *Tx) loadAlerts(ctx context.Context, cards []*Card) error {
 // reviewAlerts opens an alert for a check at the threshold, once, and recovers it at the first success.
 func (tx *Tx) reviewAlerts(c *Card, threshold int) {
 	for check := range card.AllChecks.All() {
-		failure := &c.Attempts[check].Failure
+		failure := c.Attempts[check].Failure
+		// A check that is polled no more could never succeed, and its alert would stay for ever.
+		if c.Disabled || c.Values.Status == card.StatusTerminated && check != card.CheckStatus {
+			failure.Count = 0
+		}
 		if !c.Alerting.Has(check) && failure.Count < threshold {
 			continue
 		}

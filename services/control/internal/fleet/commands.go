@@ -116,14 +116,21 @@ func (tx *Tx) decidedSince(ctx context.Context, at time.Time, cards []*Card) (ma
 	return found, err
 }
 
+// resumeAgainAfter is when automatic stop tries again a resume that has failed.
+const resumeAgainAfter = time.Hour
+
 // EndCommand ends a card's open command.
 func (tx *Tx) EndCommand(c *Card, state card.CommandState, cause string) {
 	command := c.Open
 	if state == card.Superseded {
 		tx.doubt(c)
 	}
-	if command.GetAutomatic() && card.Action(command.GetAction()) == card.Stop && state != card.Confirmed && state != card.Superseded {
+	switch action := card.Action(command.GetAction()); {
+	case !command.GetAutomatic() || state == card.Confirmed || state == card.Superseded:
+	case action == card.Stop:
 		c.AutoResumeAt = time.Time{} // Automatic stop resumes only what it has stopped.
+	case state == card.Failed && c.Values.Status != card.StatusTerminated:
+		c.AutoResumeAt = tx.Now.Add(resumeAgainAfter)
 	}
 	c.Open, c.Command.ID = nil, ""
 	tx.finish(c, command, state, cause)

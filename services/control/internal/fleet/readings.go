@@ -112,7 +112,8 @@ var usageEvents = [...]pb.EventType{
 // announceUsage emits each level that the card has passed, once for each cycle and limit.
 func (tx *Tx) announceUsage(c *Card, rules *policy.Rules) {
 	level := rules.UsageLevel(&c.Card)
-	if level <= c.UsageLevel || c.CycleStart.Before(rules.CycleStart(tx.Now)) {
+	// A figure that came without a time may be of any cycle.
+	if level <= c.UsageLevel || c.ValueTime(card.CheckUsage).IsZero() || c.CycleStart.Before(rules.CycleStart(tx.Now)) {
 		return
 	}
 	for c.UsageLevel < level {

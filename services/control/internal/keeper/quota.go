@@ -18,6 +18,9 @@ import (
 // What may have been spent between two records is counted as spent when Redis loses its count.
 const recordSpentEvery = 100 * time.Millisecond
 
+// queuedWork is how long the requests that control leaves behind are taken to keep an account busy.
+const queuedWork = 5 * time.Second
+
 func hasQuota(a *catalog.Account) bool { return a.Rules.DailyQuota > 0 || a.Rules.MonthlyQuota > 0 }
 
 // recordSpent copies the quotas' counts to PostgreSQL.
@@ -45,7 +48,7 @@ func (k *Keeper) recordSpent(ctx context.Context) error {
 	return errors.Join(err, k.store.Pool.SendBatch(ctx, batch).Close())
 }
 
-// recount gives a Redis that may have lost the quotas' counts the most that they can have reached.
+// recount gives a Redis that may have lost the quotas' counts what they may have reached.
 func (k *Keeper) recount(ctx context.Context, p *position) error {
 	if !hasQuota(p.account) {
 		return nil
@@ -60,8 +63,12 @@ func (k *Keeper) recount(ctx context.Context, p *position) error {
 	}
 	rules := p.account.Rules
 	for i, quota := range rules.Quotas(p.Now) {
-		unrecorded := p.Now.Sub(card.Later(at.Time, quota.Start)) + limiter.Reach
-		spent[i] = limiter.Spent{Start: quota.Start, Count: spent[i].In(quota) + int64(math.Ceil(unrecorded.Seconds()*rules.QPS))}
+		// Without control no request or command comes in, so for most of a long gap only routine polling has spent.
+		from, count := card.Later(at.Time, quota.Start), spent[i].In(quota)
+		gap := p.Now.Sub(from) + limiter.Reach
+		routine := float64(max(quota.Routine-count, 0)) * gap.Seconds() / quota.End.Sub(from).Seconds()
+		unrecorded := min(gap.Seconds()*rules.QPS, routine+queuedWork.Seconds()*rules.QPS)
+		spent[i] = limiter.Spent{Start: quota.Start, Count: count + int64(math.Ceil(unrecorded))}
 	}
 	return limiter.Recount(ctx, p.queue.Account, spent)
 }

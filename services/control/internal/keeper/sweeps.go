@@ -101,10 +101,13 @@ func (k *Keeper) endOverdueCommands(ctx context.Context) error {
 			voidBefore = time.Now().Add(time.Hour)
 		}
 		// A command that has been sent is left time to be read back.
-		overdue, err := db.Rows[struct{ ID, ICCID string }](ctx, k.store.Pool, `SELECT id, iccid FROM tb_card_command
+		overdue, err := db.Rows[overdueCommand](ctx, k.store.Pool, `SELECT id, iccid, account FROM tb_card_command
 			WHERE finished_at IS NULL AND (created_at < $1 OR deadline < now() - interval '2 seconds' AND (sends = 0 OR deadline < now() - interval '5 minutes'))
 			LIMIT $2`, voidBefore, fleet.ChunkCards)
 		if err != nil || len(overdue) == 0 {
+			return err
+		}
+		if overdue, err = k.withoutUnstoredResults(ctx, overdue); len(overdue) == 0 {
 			return err
 		}
 		var scope fleet.Scope
@@ -131,6 +134,23 @@ func (k *Keeper) endOverdueCommands(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+type overdueCommand struct{ ID, ICCID, Account string }
+
+// withoutUnstoredResults leaves out the commands whose real outcome may be waiting in the journal.
+func (k *Keeper) withoutUnstoredResults(ctx context.Context, overdue []overdueCommand) ([]overdueCommand, error) {
+	var accounts []*catalog.Account
+	for _, command := range overdue {
+		if account := k.catalog.Current().Account(command.Account); account != nil && !slices.Contains(accounts, account) {
+			accounts = append(accounts, account)
+		}
+	}
+	heads, err := k.heads(ctx, accounts)
+	return slices.DeleteFunc(overdue, func(command overdueCommand) bool {
+		head := heads[command.Account]
+		return head == nil || head.JournalLag() > time.Second
+	}), err
 }
 
 func (k *Keeper) purgeAccounts(ctx context.Context) (err error) {

@@ -8,7 +8,6 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
-	"github.com/simpoll/simpoll/libs/keyspace"
 	"github.com/simpoll/simpoll/libs/queue"
 	"github.com/simpoll/simpoll/services/control/internal/schedule"
 )
@@ -118,12 +117,8 @@ func (r *Requester) heldBecause(ctx context.Context, request *Request, waiting b
 	r.states.mu.Unlock()
 	if time.Since(state.at) > stateLife || state.stamp != rules.Stamp {
 		// If Redis does not answer, the reason is only left unsaid.
-		state = timedState{at: time.Now(), stamp: rules.Stamp}
-		survey, surveyErr := r.schedule.Queue(rules.Account).Look(ctx)
-		executors, executorsErr := keyspace.Executors.Alive(ctx, r.schedule.Redis)
-		if surveyErr == nil && executorsErr == nil {
-			state.State = schedule.StateOf(&survey, len(executors))
-		}
+		inspection, _ := r.schedule.Inspect(ctx, rules.Account)
+		state = timedState{State: inspection.State, at: time.Now(), stamp: rules.Stamp}
 		r.states.mu.Lock()
 		if r.states.latest == nil {
 			r.states.latest = map[string]timedState{}

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -75,14 +76,16 @@ func (g *group) mayGoOn() bool {
 	return !g.stopped.Load() && g.ctx.Err() == nil && g.runner.intake.Err() == nil
 }
 
-// probe makes one call, to see whether the carrier works again.
+// probe makes one call, to see whether the carrier works again. It is any of the
+// card's checks, so that one dead endpoint cannot keep the account closed.
 func (g *group) probe() {
-	for check := range g.Rules.Offered.All() {
-		if len(g.tasks) > 0 {
-			g.read(check, g.tasks)
-		}
+	if len(g.tasks) == 0 {
 		return
 	}
+	checks := slices.Collect(g.Rules.Offered.All())
+	rand.Shuffle(len(checks), func(i, j int) { checks[i], checks[j] = checks[j], checks[i] })
+	polled := slices.IndexFunc(checks, func(check card.Check) bool { return g.tasks[0].Polls(check) })
+	g.read(checks[max(polled, 0)], g.tasks)
 }
 
 // runStep reads one check for the cards that need it. A call with room takes others along.
