@@ -11,7 +11,11 @@ import (
 // meanwhile, so Finish lays the findings over whatever it has become.
 type Task struct {
 	// Card is the card as acquired, with what the task has learned since.
-	Card     card.Card
+	Card card.Card
+	progress
+}
+
+type progress struct {
 	rules    *Rules
 	schedule Schedule
 	// forced checks run whether or not they are due. Done ones have had their call.
@@ -25,7 +29,14 @@ type Task struct {
 
 // Begin starts a task on a card.
 func (r *Rules) Begin(c *card.Card, now time.Time) *Task {
-	return &Task{Card: *c, rules: r, schedule: r.Schedule(c, now)}
+	t := &Task{Card: *c}
+	t.Restart(r, now)
+	return t
+}
+
+// Restart is Begin on the card that the task now has. A task is large, so executors use one again and again.
+func (t *Task) Restart(r *Rules, now time.Time) {
+	t.progress = progress{rules: r, schedule: r.Schedule(&t.Card, now)}
 }
 
 // Need is a card's interest in one step.

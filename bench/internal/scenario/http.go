@@ -2,10 +2,13 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/bench/internal/fleet"
+	"github.com/simpoll/simpoll/bench/internal/lab"
 	"github.com/simpoll/simpoll/bench/internal/peer"
 	"github.com/simpoll/simpoll/bench/internal/report"
 	"github.com/simpoll/simpoll/bench/internal/role"
@@ -70,6 +73,9 @@ func (r *run) simpollOverHTTP(ctx context.Context, c carrier) (rates []float64, 
 		return nil, err
 	}
 	defer s.Close()
+	if err := r.tuneCap(ctx, s, c.calls); err != nil {
+		return nil, err
+	}
 	for i, percent := range changing {
 		if i > 0 {
 			c.change(r.Cards, percent)
@@ -94,6 +100,37 @@ func (r *run) simpollOverHTTP(ctx context.Context, c carrier) (rates []float64, 
 		r.Judge(withChanging("Oldest value not yet stored", percent), lag, " s", report.AtMost(2))
 	}
 	return rates, nil
+}
+
+// tuneCap gives simpoll the trials that the peers get. Like their workers, its execution_cap bounds the calls under way.
+func (r *run) tuneCap(ctx context.Context, s *lab.Simpoll, done counter) error {
+	setCap := func(cards int32) (err error) {
+		for _, id := range alwaysDue(instantAccount("busy", 0), 0).IDs() {
+			_, setErr := s.UpdatePollingCarrierParams(ctx, &pb.PollingCarrierParams{Account: id, ExecutionCap: &cards})
+			err = errors.Join(err, setErr)
+		}
+		return err
+	}
+	var (
+		best    int32
+		fastest float64
+		tried   []string
+	)
+	for _, cards := range []int32{0, 64, 128, 256} {
+		if err := errors.Join(setCap(cards), r.trial().warm(ctx, done)); err != nil {
+			return err
+		}
+		m, err := r.trial().rate(ctx, "trial", done, s.Pids())
+		if err != nil {
+			return err
+		}
+		if m.Samples[0] >= fastest {
+			best, fastest = cards, m.Samples[0]
+		}
+		tried = append(tried, fmt.Sprintf("%d: %s", cards, report.Number(m.Samples[0])))
+	}
+	r.note("simpoll ran with an execution_cap of %d an account, where 0 is the default. Its trials, in checks a second: %s.", best, strings.Join(tried, "; "))
+	return setCap(best)
 }
 
 func (r *run) peerOverHTTP(ctx context.Context, c carrier, p Peer, order peer.Order, ours []float64) (err error) {

@@ -87,13 +87,12 @@ func (r *run) loadPeer(ctx context.Context, p Peer, order peer.Order) error {
 // A nil counter stands for the in-process carrier.
 func (r *run) tune(ctx context.Context, p Peer, order peer.Order, done counter) (peer.Order, error) {
 	var (
-		trial   = Options{Warmup: r.Warmup / 2, Window: r.Window / 2, Repeats: 1}
 		best    peer.Order
 		fastest float64
 		tried   []string
 	)
 	for _, order.Tuning = range p.tunings {
-		m, err := r.peerRate(ctx, trial, p, order, done)
+		m, err := r.peerRate(ctx, r.trial(), p, order, done)
 		if err != nil {
 			return best, err
 		}
@@ -105,6 +104,8 @@ func (r *run) tune(ctx context.Context, p Peer, order peer.Order, done counter) 
 	r.note("%s ran with %s. Its trials, in checks a second: %s.", p.Name, best.Tuning, strings.Join(tried, "; "))
 	return best, nil
 }
+
+func (r *run) trial() Options { return Options{Warmup: r.Warmup / 2, Window: r.Window / 2, Repeats: 1} }
 
 func (r *run) peerRate(ctx context.Context, o Options, p Peer, order peer.Order, done counter) (m report.Measure, err error) {
 	if err := r.lab.Settle(ctx); err != nil {

@@ -33,7 +33,7 @@ func (k *Keeper) stepOutward(ctx context.Context, p *position) (pause time.Durat
 		return done, err
 	}
 	// A scanned value stored before an older one in the journal would hide that change.
-	if pause = rest; results.More {
+	if pause = min(rest+time.Duration(len(results.Cards))*restPerResult, longestRest); results.More {
 		scanned, checkpoint, pause = nil, false, again
 	}
 	if reports := append(results.Cards, scanned...); len(reports) > 0 { //nolint:gocritic // results.Cards is not used again.

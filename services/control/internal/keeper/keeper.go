@@ -27,8 +27,11 @@ const (
 	lockTTL   = 3 * time.Second
 	stepLimit = time.Minute
 	// After storing results a keeper rests, so that the next come in a larger batch.
-	rest       = 50 * time.Millisecond
-	retryAfter = 250 * time.Millisecond
+	// The more there were, the longer: a transaction costs as much as forty rows.
+	rest          = 50 * time.Millisecond
+	restPerResult = 10 * time.Millisecond
+	longestRest   = 400 * time.Millisecond
+	retryAfter    = 250 * time.Millisecond
 	// Signals bring most work. Scans only catch what they miss, so with many accounts they are rarer.
 	scanTimePerAccount = 2500 * time.Microsecond
 )

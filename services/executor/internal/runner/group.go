@@ -29,14 +29,17 @@ type task struct {
 	entry queue.Entry
 }
 
-// runGroup runs the cards' steps, and returns the changes that finish them.
-func runGroup(ctx context.Context, l *lease, entries []queue.Entry) []*queue.Change {
+var spareTasks = sync.Pool{New: func() any { return new(policy.Task) }}
+
+// runGroup runs the cards' steps, writes their results, and then calls done.
+func runGroup(ctx context.Context, l *lease, entries []queue.Entry, done func()) {
 	g := &group{lease: l, ctx: ctx, tasks: make([]task, 0, len(entries))}
 	changes := make([]*queue.Change, 0, len(entries))
-	var unpacked card.Card
 	for _, entry := range entries {
-		if c, _ := entry.CardIn(&unpacked); c != nil {
-			g.tasks = append(g.tasks, task{l.Rules.Begin(c, l.Now), entry})
+		t := spareTasks.Get().(*policy.Task)
+		if c, _ := entry.CardIn(&t.Card); c != nil {
+			t.Restart(l.Rules, l.Now)
+			g.tasks = append(g.tasks, task{t, entry})
 		} else {
 			// It has been deleted, and only needs freeing. A corrupt one fails there, and is logged.
 			changes = append(changes, l.Change(entry, l.Now, func(*queue.Draft) {}))
@@ -60,7 +63,12 @@ func runGroup(ctx context.Context, l *lease, entries []queue.Entry) []*queue.Cha
 			}
 		}))
 	}
-	return changes
+	l.finish(changes, func() {
+		for _, t := range g.tasks {
+			spareTasks.Put(t.Task)
+		}
+		done()
+	})
 }
 
 // start notes that the group has made a request, or will make none, and reports whether that is news.

@@ -123,7 +123,7 @@ func (l *lease) run() {
 	for entries := range slices.Chunk(l.Entries, l.Rules.GroupSize()) {
 		groups.Add(1)
 		r.crew.Go(func() {
-			l.finish(runGroup(ctx, l, entries), func() {
+			runGroup(ctx, l, entries, func() {
 				r.freeRoom(len(entries))
 				groups.Done()
 			})
