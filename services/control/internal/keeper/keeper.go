@@ -144,8 +144,8 @@ func (k *Keeper) lockedStep(ctx context.Context, account string) (time.Duration,
 	// Neither direction waits for the other to work: a full Redis needs its journal drained.
 	inward := k.stepInward(ctx, p)
 	pause, outward := k.stepOutward(ctx, p)
-	if pause == done && p.behind() {
-		pause = again
+	if p.behind() {
+		pause = again // The journal's rest must not slow a load or a re-plan.
 	}
 	return pause, errors.Join(outward, inward)
 }

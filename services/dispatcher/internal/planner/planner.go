@@ -97,7 +97,7 @@ func (p *Planner) probe(s *queue.Survey) []queue.Claim {
 		seen   int
 	)
 	for _, band := range s.Bands {
-		if seen += band.Cards; rand.IntN(seen) < band.Cards { //nolint:gosec // Not a secret.
+		if seen += band.Cards; rand.IntN(seen) < band.Cards {
 			chosen = []card.Band{band.Head.Band}
 		}
 	}
