@@ -1,8 +1,6 @@
 import { createQuerySerializer } from 'openapi-fetch';
-import { bearer } from './client';
+import { bearer, type Schema } from './client';
 import { ApiError } from './errors';
-
-// Files travel as raw bodies, outside the OpenAPI file. These types follow transfer.proto.
 
 export interface ImportOptions {
   account?: string;
@@ -14,19 +12,11 @@ export interface ImportOptions {
   dry_run?: boolean;
 }
 
-export interface FilePreview {
-  columns: { header: string; field: string }[];
-  rows: { row: number; cells: string[] }[];
-}
+/** The server sends every number, text and list, though the OpenAPI file calls them optional. */
+type Filled<T> = T extends object ? { [Key in keyof T]-?: Filled<T[Key]> } : T;
 
-export interface ImportResult {
-  created: number;
-  updated: number;
-  bad_rows: number;
-  applied: boolean;
-  errors: { row: number; message: string }[];
-  preview?: FilePreview;
-}
+export type FilePreview = Filled<Schema['ImportResult']>['preview'];
+export type ImportResult = Filled<Omit<Schema['ImportResult'], 'preview'>> & { preview?: FilePreview };
 
 const serialize = createQuerySerializer();
 
