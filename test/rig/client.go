@@ -53,6 +53,7 @@ func NewClient(t testing.TB, control *Process, token string) *Client {
 	conn, err := apiclient.Dial(control.Addr, token)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
+	control.clients.Store(conn, nil)
 	return &Client{
 		pb.NewAccountServiceClient(conn), pb.NewAlertServiceClient(conn), pb.NewCardServiceClient(conn), pb.NewCheckServiceClient(conn),
 		pb.NewCommandServiceClient(conn), pb.NewEventServiceClient(conn), pb.NewJobServiceClient(conn), pb.NewPollingConfigServiceClient(conn),

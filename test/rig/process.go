@@ -15,6 +15,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/status"
 )
 
 // Bin is the path of a built program: in bin/, or else where SIMPOLL_TEST_BIN says.
@@ -36,6 +40,8 @@ type Process struct {
 	cmd   *exec.Cmd
 	ended chan struct{}
 	log   output
+	// clients holds the gRPC connections to it.
+	clients sync.Map
 }
 
 // Launch starts a process that ends with the test. If the test fails, the end of its log is shown.
@@ -120,7 +126,8 @@ func (p *Process) Probe(path string) (status int, body string) {
 	return response.StatusCode, text.String()
 }
 
-// AwaitReady waits until it says that it is ready.
+// AwaitReady waits until it says that it is ready, and its clients reach it.
+// One that failed to connect during a restart refuses calls until its next try.
 func (p *Process) AwaitReady() {
 	p.t.Helper()
 	Eventually(p.t, p.Name+" to be ready", func() bool {
@@ -128,6 +135,12 @@ func (p *Process) AwaitReady() {
 		status, _ := p.Probe(p.ready)
 		return status == http.StatusOK
 	})
+	for client := range p.clients.Range {
+		Eventually(p.t, "a client to reach "+p.Name, func() bool {
+			_, err := grpc_health_v1.NewHealthClient(client.(*grpc.ClientConn)).Check(p.t.Context(), &grpc_health_v1.HealthCheckRequest{})
+			return status.Code(err) != codes.Unavailable
+		})
+	}
 }
 
 // Log is all that it has printed.

@@ -125,6 +125,7 @@ func TestAStaleReplicaSendsNoOldCommand(t *testing.T) {
 	link.Point(replica.Addr())
 	f.AwaitPolled(time.Now().Add(time.Second), commanded, deleted)
 	r.Controls[0].Start()
+	r.Controls[0].AwaitReady()
 	f.works(r.Client)
 	f.AwaitLoaded()
 	assert.Empty(t, f.Record().Since(failedOver).Of(simulator.Stop, simulator.Resume).Calls)
