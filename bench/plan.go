@@ -32,7 +32,7 @@ func parse(args []string) (p plan, err error) {
 	flags.StringSliceVar(&p.peers, "peers", []string{"river", "asynq"}, "the peers to run, or none")
 	flags.IntVar(&p.Seeds, "seeds", 3, "fleets of each shape that overage replays")
 	flags.IntVar(&p.FirstSeed, "first-seed", 101, "the seed of the first of them")
-	flags.StringVar(&p.Profiles, "profiles", "", "a folder for CPU and heap profiles of simpoll's services")
+	flags.StringVar(&p.Profiles, "profiles", "", "a folder for CPU and heap profiles of simpoll's services, and Redis's time by command")
 	flags.StringVar(&p.out, "out", "", "a folder for results.md, results.json and an SVG chart of each scenario")
 	flags.Usage = func() {
 		fmt.Fprintln(os.Stderr, "Usage: make bench ARGS=\"[flags] [scenario...]\"\n\nScenarios (* runs only by name):")

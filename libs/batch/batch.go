@@ -5,6 +5,7 @@ package batch
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // Batcher gathers items for one function.
@@ -20,6 +21,9 @@ type Batcher[T any] struct {
 type group[T any] struct {
 	items []T
 	then  []func(error)
+	// A batch that is not due waits for more items, until its timer fires.
+	due   bool
+	timer *time.Timer
 }
 
 // New makes a Batcher that calls flush with one batch at a time. A batch passes
@@ -32,7 +36,7 @@ func New[T any](size int, flush func([]T) error) *Batcher[T] {
 // they are still flushed.
 func (b *Batcher[T]) Do(ctx context.Context, items ...T) error {
 	done := make(chan error, 1)
-	b.Send(items, func(err error) { done <- err })
+	b.Send(items, 0, func(err error) { done <- err })
 	select {
 	case err := <-done:
 		return err
@@ -41,15 +45,35 @@ func (b *Batcher[T]) Do(ctx context.Context, items ...T) error {
 	}
 }
 
-// Send is Do without the wait. then is told the batch's error, and must not block.
-func (b *Batcher[T]) Send(items []T, then func(error)) {
+// Send is Do without the wait. The items may wait so long for their batch to fill.
+// then is told the batch's error, and must not block.
+func (b *Batcher[T]) Send(items []T, patience time.Duration, then func(error)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if n := len(b.waiting); n == 0 || len(b.waiting[n-1].items)+len(items) > b.size {
+	if n := len(b.waiting); n > 0 && len(b.waiting[n-1].items)+len(items) > b.size {
+		b.release(b.waiting[n-1])
+		b.waiting = append(b.waiting, &group[T]{})
+	} else if n == 0 {
 		b.waiting = append(b.waiting, &group[T]{})
 	}
 	g := b.waiting[len(b.waiting)-1]
 	g.items, g.then = append(g.items, items...), append(g.then, then)
+	switch {
+	case patience == 0 || len(g.items) >= b.size:
+		b.release(g)
+	case g.timer == nil:
+		g.timer = time.AfterFunc(patience, func() {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			b.release(g)
+		})
+	}
+}
+
+func (b *Batcher[T]) release(g *group[T]) {
+	if g.due = true; g.timer != nil {
+		g.timer.Stop()
+	}
 	if !b.running {
 		b.running = true
 		go b.drain()
@@ -75,7 +99,7 @@ func (b *Batcher[T]) drain() {
 func (b *Batcher[T]) next() *group[T] {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.running = len(b.waiting) > 0; !b.running {
+	if b.running = len(b.waiting) > 0 && b.waiting[0].due; !b.running {
 		return nil
 	}
 	g := b.waiting[0]

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/keyspace"
 	"github.com/simpoll/simpoll/libs/policy"
 )
@@ -78,8 +79,10 @@ type Limiter struct {
 	id      string
 	// closed says that only probes may call, as last heard from Redis.
 	closed atomic.Bool
+	coming atomic.Int64
 
 	mu      sync.Mutex
+	stock   stock
 	lines   [numRanks][]*waiter
 	tickets uint64
 	pacing  bool
@@ -112,6 +115,32 @@ type answer struct {
 	err   error
 }
 
+// Expect changes the count of calls that will ask as soon as the process has time
+// for them. Some permits are fetched ahead for those, so that they need not wait.
+func (l *Limiter) Expect(calls int) { l.coming.Add(int64(calls)) }
+
+// Take reports whether one call may be made at once, on a permit in stock that nobody waits for.
+func (l *Limiter) Take(now time.Time) bool {
+	if halt, _ := l.source.Rules().Halt(now); halt != pb.AccountState_ACCOUNT_STATE_UNSPECIFIED || l.Closed() {
+		return false
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.waiters() > 0 {
+		return false
+	}
+	l.stock.expire(now)
+	_, ok := l.stock.take(now)
+	return ok
+}
+
+func (l *Limiter) waiters() (n int) {
+	for _, line := range &l.lines {
+		n += len(line)
+	}
+	return n
+}
+
 // Wait returns nil when one call may be made, at once. No Redis, no permit.
 func (l *Limiter) Wait(ctx context.Context, rank Rank, deadline time.Time) error {
 	w := &waiter{deadline: deadline, gone: ctx.Done(), answer: make(chan answer, 1)}
@@ -136,6 +165,9 @@ func (l *Limiter) Wait(ctx context.Context, rank Rank, deadline time.Time) error
 func (l *Limiter) join(rank Rank, w *waiter) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.waiters() == 0 {
+		l.stock.expire(time.Now()) // Nobody was late for these.
+	}
 	l.tickets++
 	w.ticket = l.tickets
 	l.lines[rank] = append(l.lines[rank], w)

@@ -20,20 +20,14 @@ const (
 // goes to whoever is first when its moment comes, not to whom it was fetched for.
 type pacer struct {
 	*Limiter
-	runs []run
 	// askAt is when Redis may have more. Asked holds the lines' state at the last asking.
 	askAt time.Time
 	asked demand
 	// external says that all the waiters are other systems'.
 	external bool
-}
-
-// A run is some evenly spaced permits.
-type run struct {
-	// The first may be used from next until useBy.
-	next, useBy time.Time
-	spacing     time.Duration
-	count       int
+	// nextAt is the moment of the first permit in stock, and spare how many to fetch for calls that have yet to ask.
+	nextAt time.Time
+	spare  int
 }
 
 // demand counts the waiters that no fetched permit covers. Each count includes the one before.
@@ -56,8 +50,8 @@ func (p *pacer) run() {
 		if need.all > 0 {
 			pause = min(pause, time.Until(p.askAt))
 		}
-		if len(p.runs) > 0 {
-			pause = min(pause, time.Until(p.runs[0].next))
+		if !p.nextAt.IsZero() {
+			pause = min(pause, time.Until(p.nextAt))
 		}
 		timer.Reset(pause)
 		select {
@@ -75,7 +69,8 @@ func (p *pacer) serve(now time.Time) (need demand, idle bool) {
 	for rank := range p.lines {
 		p.dismiss(Rank(rank), rules, now)
 	}
-	fetched := p.handOut(now)
+	p.handOut(now)
+	fetched := p.stock.size()
 	urgent := len(p.lines[Urgent]) + len(p.lines[Probe])
 	privileged := urgent + len(p.lines[Bulk]) + len(p.lines[External])
 	all := privileged + len(p.lines[Routine])
@@ -86,6 +81,13 @@ func (p *pacer) serve(now time.Time) (need demand, idle bool) {
 	if all == 0 && p.asked.all == 0 {
 		p.pacing = false
 		return need, true
+	}
+	if p.nextAt, p.spare = (time.Time{}), 0; all > 0 && fetched > 0 {
+		p.nextAt = p.stock.runs[0].next
+	}
+	// A permit that is never used still counts against a quota.
+	if all > fetched && rules.DailyQuota == 0 && rules.MonthlyQuota == 0 {
+		p.spare = min(int(p.coming.Load()), 2*p.stock.taken)
 	}
 	return demand{max(urgent-fetched, 0), max(privileged-fetched, 0), max(all-fetched, 0)}, false
 }
@@ -123,23 +125,19 @@ func (p *pacer) refuse(err error, ranks ...Rank) {
 	}
 }
 
-// handOut gives away the permits whose moment has come, and counts the others.
-func (p *pacer) handOut(now time.Time) (left int) {
-	for i := range p.runs {
-		r := &p.runs[i]
-		for ; r.count > 0 && !r.next.After(now); r.count-- {
-			if spare := r.useBy.Sub(now); spare <= 0 {
-				p.guard.note(spare)
-			} else if w := p.first(); w != nil {
-				w.answer <- answer{useBy: r.useBy}
-				p.servedAt = now
-			}
-			r.next, r.useBy = r.next.Add(r.spacing), r.useBy.Add(r.spacing)
-		}
-		left += r.count
+// handOut gives away the permits whose moment has come.
+func (p *pacer) handOut(now time.Time) {
+	for range min(p.stock.expire(now), p.waiters()) {
+		p.guard.note(0)
 	}
-	p.runs = slices.DeleteFunc(p.runs, func(r run) bool { return r.count == 0 })
-	return left
+	for range p.waiters() {
+		useBy, ok := p.stock.take(now)
+		if !ok {
+			return
+		}
+		p.first().answer <- answer{useBy: useBy}
+		p.servedAt = now
+	}
 }
 
 // first takes the next waiter: the earliest of the urgent ranks, or else of the others.
@@ -175,7 +173,7 @@ func (p *pacer) ask(need demand) {
 	if p.external {
 		caller = "" // Were they counted in the line, the dispatcher would claim nothing while they wait.
 	}
-	args := []any{rules.Stamp, caller, rules.QPS, guard.Microseconds(), need.urgent, need.privileged, need.all}
+	args := []any{rules.Stamp, caller, rules.QPS, guard.Microseconds(), need.urgent, need.privileged, need.all, p.spare}
 	for _, quota := range rules.Quotas(sent) {
 		args = append(args, quota.Start.Unix(), quota.Total, quota.Routine)
 	}
@@ -191,19 +189,18 @@ func (p *pacer) ask(need demand) {
 	// the one and the end from the other errs on the safe side of both.
 	received, offset := time.Now(), time.Duration(reply.Int())*time.Microsecond
 	r := run{next: received.Add(offset), useBy: sent.Add(offset + guard/2), count: int(reply.Int()), spacing: time.Duration(reply.Int())}
-	p.runs = append(p.runs, r)
-	p.asked = demand{max(need.urgent-r.count, 0), max(need.privileged-r.count, 0), need.all - r.count}
+	p.asked = demand{max(need.urgent-r.count, 0), max(need.privileged-r.count, 0), max(need.all-r.count, 0)}
 	p.askAt = received.Add(min(max(time.Duration(reply.Int())*time.Microsecond, minAskSpacing), maxPause))
 	closed, left, routineLeft := reply.Bool(), reply.Int(), reply.Int()
 	p.closed.Store(closed)
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if closed {
+	if p.stock.add(r); closed {
 		p.refuse(ErrHalted, Routine, Bulk, Urgent)
 	}
 	// Waiters first get the permits that were counted for them.
-	if !slices.ContainsFunc(p.runs, func(r run) bool { return r.count > 0 }) {
+	if p.stock.size() == 0 {
 		if routineLeft <= 0 {
 			p.refuse(ErrQuotaSpent, Routine)
 		}

@@ -1,6 +1,7 @@
 -- reserve: hands out a run of permits, evenly spaced and only a short way ahead.
 -- ARGV: stamp, caller ('': not part of the line), qps, guard µs, urgent calls, calls that may
---       use the quotas' reserve, all calls, then for the day and the month: start, total, routine part
+--       use the quotas' reserve, all calls, permits to add for calls yet to ask,
+--       then for the day and the month: start, total, routine part
 -- Reply: µs to the first permit, permits, ns between them, µs until it is worth
 --        asking again, whether only probes may call, quota left, routine quota left;
 --        or nothing if the rules have changed
@@ -22,7 +23,7 @@ local spacing = (1000000 + math.max(guard, wide)) / qps
 
 local left, routine_left, used = 2 ^ 52, 2 ^ 52, {}
 for i, period in ipairs({'day', 'month'}) do
-  local start, total, routine = tonumber(ARGV[5 + 3 * i]), tonumber(ARGV[6 + 3 * i]), tonumber(ARGV[7 + 3 * i])
+  local start, total, routine = tonumber(ARGV[6 + 3 * i]), tonumber(ARGV[7 + 3 * i]), tonumber(ARGV[8 + 3 * i])
   if total > 0 then
     -- A caller whose clock lags does not take the period back.
     local counted = tonumber(state[1 + 2 * i]) or 0
@@ -44,7 +45,7 @@ local function within(reach)
 end
 -- Urgent calls may reach a little further, so they get the next permit.
 local urgent_reach = HORIZON + math.min(spacing, URGENT_LEAD)
-local count = math.max(0, math.min(allowed, math.max(within(HORIZON), math.min(urgent, within(urgent_reach)))))
+local count = math.max(0, math.min(allowed + ARGV[8], math.max(within(HORIZON), math.min(urgent, within(urgent_reach)))))
 if not counted then count = 0 end
 
 if count > 0 then

@@ -77,10 +77,13 @@ func (q *Queue) Acquire(ctx context.Context, token, delivery string, ttl time.Du
 }
 
 // Change is an edit that is made only while the lease holds the card. now is Redis's time, or just before.
+// The edit first runs at once, while the card is still in the processor's cache.
 func (l *Lease) Change(entry Entry, now time.Time, edit func(*Draft)) *Change {
 	view := l.View
 	view.Now = now
-	return &Change{ICCID: entry.ICCID, Edit: edit, token: l.Token, seen: entry, view: view}
+	change := &Change{ICCID: entry.ICCID, Edit: edit, token: l.Token, seen: entry, view: view}
+	_ = change.makePlan() // It fails again when it is applied.
+	return change
 }
 
 // Renew extends leases, and reports for each whether it still held.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -96,6 +97,14 @@ type Draft struct {
 	Card *card.Card
 	// Journal asks that PostgreSQL hear of the result.
 	Journal bool
+	spare   *card.Card
+}
+
+// Add sets a blank card, and gives it.
+func (d *Draft) Add(iccid string) *card.Card {
+	*d.spare = card.Card{ICCID: iccid}
+	d.Card = d.spare
+	return d.Card
 }
 
 // Change edits one card. Edit runs again, on the card as it has become, if
@@ -110,6 +119,16 @@ type Change struct {
 	// seen and view spare a lease's holder from reading what it has acquired.
 	seen Entry
 	view View
+	// plan is what Edit has made of seen.
+	plan    plan
+	planned bool
+}
+
+// A plan is a card's next packed value, or none, and its record for the journal.
+type plan struct {
+	packed, record []byte
+	// score is the card's in the normal lane.
+	score int64
 }
 
 // ErrOvertaken means that the feed has passed the revision that a change was read at.
@@ -159,7 +178,7 @@ func (q *Queue) reread(ctx context.Context, unreached int64, changes []*Change) 
 		return ErrOvertaken
 	}
 	for i, change := range changes {
-		change.seen, change.view = snapshot.Entries[i], snapshot.View
+		change.seen, change.view, change.planned = snapshot.Entries[i], snapshot.View, false
 	}
 	return nil
 }
@@ -175,18 +194,13 @@ const (
 func (q *Queue) commit(ctx context.Context, script keyspace.Script, mode string, unreached int64, changes []*Change) ([]*Change, error) {
 	args := append(make([]any, 0, 3+5*len(changes)), changes[0].view.Rules.Stamp, unreached, mode)
 	sent := make([]*Change, 0, len(changes))
-	buf, scratch := make([]byte, 0, 128*len(changes)), new(scratch)
 	for _, change := range changes {
-		start := len(buf)
-		var (
-			record []byte
-			err    error
-		)
-		if buf, record, err = change.plan(buf, scratch); err != nil {
+		if err := change.makePlan(); err != nil {
 			return nil, err
 		}
-		if packed := buf[start:]; change.token != "" || record != nil || string(packed) != change.seen.packed {
-			args = append(args, change.seen.key, change.seen.packed, packed, change.token, record)
+		if plan := &change.plan; change.token != "" || plan.record != nil || string(plan.packed) != change.seen.packed {
+			// Pointers spare each argument a copy on the heap.
+			args = append(args, &change.seen.key, &change.seen.packed, plan.packed, &change.token, plan.record)
 			sent = append(sent, change)
 		}
 	}
@@ -205,26 +219,33 @@ func (q *Queue) commit(ctx context.Context, script keyspace.Script, mode string,
 }
 
 type scratch struct {
-	draft Draft
-	card  card.Card
+	draft  Draft
+	card   card.Card
+	packed []byte
 }
 
-// plan edits the card, and appends its packed form to buf.
-func (c *Change) plan(buf []byte, scratch *scratch) (grown, record []byte, err error) {
-	draft := &scratch.draft
-	*draft = Draft{View: c.view, Holder: c.seen.Holder}
-	if draft.Card, err = c.seen.CardIn(&scratch.card); err != nil {
-		return nil, nil, err
+var spareScratch = sync.Pool{New: func() any { return new(scratch) }}
+
+func (c *Change) makePlan() (err error) {
+	if c.planned {
+		return nil
 	}
-	if c.Edit(draft); draft.Card == nil {
-		return buf, nil, nil
+	s := spareScratch.Get().(*scratch)
+	defer spareScratch.Put(s)
+	draft := &s.draft
+	*draft, c.plan = Draft{View: c.view, Holder: c.seen.Holder, spare: &s.card}, plan{}
+	if draft.Card, err = c.seen.CardIn(&s.card); err != nil {
+		return err
 	}
-	draft.Card.Places = draft.Rules.Place(draft.Card, draft.Now)
-	grown = draft.Card.Pack(buf)
-	if draft.Journal {
-		record, err = proto.Marshal(&pb.JournalEntry{Cards: []*pb.JournalEntry_Card{{Iccid: c.ICCID, State: grown[len(buf):]}}})
+	if c.Edit(draft); draft.Card != nil {
+		draft.Card.Places = draft.Rules.Place(draft.Card, draft.Now)
+		s.packed, c.plan.score = draft.Card.Pack(s.packed[:0]), draft.Card.Places[card.NormalLane].Score()
+		if c.plan.packed = slices.Clone(s.packed); draft.Journal {
+			c.plan.record, err = proto.Marshal(&pb.JournalEntry{Cards: []*pb.JournalEntry_Card{{Iccid: c.ICCID, State: s.packed}}})
+		}
 	}
-	return grown, record, err
+	c.planned = err == nil
+	return err
 }
 
 // Scan gives the next few cards of a pass over them all, which starts and ends at cursor 0.

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/bench/internal/fleet"
-	"github.com/simpoll/simpoll/bench/internal/lab"
 	"github.com/simpoll/simpoll/bench/internal/peer"
 	"github.com/simpoll/simpoll/bench/internal/report"
 	"github.com/simpoll/simpoll/bench/internal/role"
@@ -41,44 +39,39 @@ func overHTTP(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	ours, err := r.simpollOverHTTP(ctx, c)
+	order := r.order()
+	order.CarrierURL, order.APIKey = c.url, c.Credentials()["api_key"]
+	ours, err := r.simpollOverHTTP(ctx, c, order)
 	if err != nil {
 		return err
 	}
-	order := r.order()
-	order.CarrierURL, order.APIKey = c.url, c.Credentials()["api_key"]
 	for _, p := range r.peers {
 		if err := r.peerOverHTTP(ctx, c, p, order, ours); err != nil {
 			return err
 		}
 	}
-	loop := Peer{Name: bareLoop, program: r.lab.Role(role.Loop), tunings: []peer.Tuning{{Workers: 16}, {Workers: 128}}}
-	order.PostgresURL = ""
-	if order, err = r.tune(ctx, loop, order, c.calls); err != nil {
-		return err
-	}
-	m, err := r.peerRate(ctx, r.Options, loop, order, c.calls)
-	if err != nil {
-		return err
-	}
-	r.Judge(withChanging("Rate against a bare loop", changing[0]), ours[0]/r.Add(m), "×", report.AtLeast(0.5))
 	r.note("The carrier runs in the benchmark's process. simpoll also stores an event for each change; the peers do not.")
 	return nil
 }
 
-func (r *run) simpollOverHTTP(ctx context.Context, c carrier) (rates []float64, err error) {
+func (r *run) simpollOverHTTP(ctx context.Context, c carrier, order peer.Order) (rates []float64, err error) {
 	c.change(r.Cards, changing[0])
-	s, err := r.install(ctx, alwaysDue(c.account("busy", unlimitedQPS), r.Cards))
+	group := alwaysDue(c.account("busy", unlimitedQPS), r.Cards)
+	s, err := r.install(ctx, group)
 	if err != nil {
 		return nil, err
 	}
 	defer s.Close()
-	if err := r.tuneCap(ctx, s, c.calls); err != nil {
-		return nil, err
-	}
 	for i, percent := range changing {
 		if i > 0 {
+			// The machine's speed drifts, so the loop runs right after what it is compared with.
+			if err := errors.Join(s.Pause(ctx, true, group.IDs()...), r.bareLoop(ctx, c, order, rates[0])); err != nil {
+				return nil, err
+			}
 			c.change(r.Cards, percent)
+			if err := s.Pause(ctx, false, group.IDs()...); err != nil {
+				return nil, err
+			}
 		}
 		name := withChanging("simpoll", percent)
 		m, err := r.simpollRate(ctx, s, name, c.calls)
@@ -102,35 +95,17 @@ func (r *run) simpollOverHTTP(ctx context.Context, c carrier) (rates []float64, 
 	return rates, nil
 }
 
-// tuneCap gives simpoll the trials that the peers get. Like their workers, its execution_cap bounds the calls under way.
-func (r *run) tuneCap(ctx context.Context, s *lab.Simpoll, done counter) error {
-	setCap := func(cards int32) (err error) {
-		for _, id := range alwaysDue(instantAccount("busy", 0), 0).IDs() {
-			_, setErr := s.UpdatePollingCarrierParams(ctx, &pb.PollingCarrierParams{Account: id, ExecutionCap: &cards})
-			err = errors.Join(err, setErr)
-		}
+func (r *run) bareLoop(ctx context.Context, c carrier, order peer.Order, ours float64) (err error) {
+	loop := Peer{Name: bareLoop, program: r.lab.Role(role.Loop), tunings: []peer.Tuning{{Workers: 16}, {Workers: 128}}}
+	order.PostgresURL = ""
+	if order, err = r.tune(ctx, loop, order, c.calls); err != nil {
 		return err
 	}
-	var (
-		best    int32
-		fastest float64
-		tried   []string
-	)
-	for _, cards := range []int32{0, 64, 128, 256} {
-		if err := errors.Join(setCap(cards), r.trial().warm(ctx, done)); err != nil {
-			return err
-		}
-		m, err := r.trial().rate(ctx, "trial", done, s.Pids())
-		if err != nil {
-			return err
-		}
-		if m.Samples[0] >= fastest {
-			best, fastest = cards, m.Samples[0]
-		}
-		tried = append(tried, fmt.Sprintf("%d: %s", cards, report.Number(m.Samples[0])))
+	m, err := r.peerRate(ctx, r.Options, loop, order, c.calls)
+	if err == nil {
+		r.Judge(withChanging("Rate against a bare loop", changing[0]), ours/r.Add(m), "×", report.AtLeast(0.5))
 	}
-	r.note("simpoll ran with an execution_cap of %d an account, where 0 is the default. Its trials, in checks a second: %s.", best, strings.Join(tried, "; "))
-	return setCap(best)
+	return err
 }
 
 func (r *run) peerOverHTTP(ctx context.Context, c carrier, p Peer, order peer.Order, ours []float64) (err error) {

@@ -70,24 +70,28 @@ func (r *run) simpollRate(ctx context.Context, s *lab.Simpoll, name string, done
 
 var notInFileName = regexp.MustCompile(`[^a-zA-Z0-9]+`)
 
-// profiled runs work, and takes each service's CPU profile over a span and its heap profile after it.
+// profiled runs work. It saves each service's CPU profile over a span and its heap profile after it, and Redis's time by command.
 func (r *run) profiled(ctx context.Context, s *lab.Simpoll, name string, span time.Duration, work func() error) error {
 	if r.Profiles == "" {
 		return work()
 	}
+	file := func(process, suffix string) string {
+		return filepath.Join(r.Profiles, notInFileName.ReplaceAllString(r.Name+" "+name+" "+process, "-")+suffix)
+	}
 	var all errgroup.Group
 	for _, service := range s.Services {
-		stem := notInFileName.ReplaceAllString(r.Name+" "+name+" "+service.Name, "-")
 		save := func(kind, path string) error {
 			profile, err := service.Fetch(ctx, "/debug/pprof/"+path)
 			if err != nil {
 				return err
 			}
-			return os.WriteFile(filepath.Join(r.Profiles, stem+"."+kind+".prof"), profile, 0o644)
+			return os.WriteFile(file(service.Name, "."+kind+".prof"), profile, 0o644)
 		}
 		all.Go(func() error {
 			return errors.Join(save("cpu", fmt.Sprintf("profile?seconds=%d", max(span/time.Second, 1))), save("heap", "heap"))
 		})
 	}
-	return errors.Join(work(), all.Wait())
+	err := errors.Join(r.lab.Redis.ConfigResetStat(ctx).Err(), work())
+	commands := r.lab.Redis.Info(ctx, "commandstats")
+	return errors.Join(err, commands.Err(), os.WriteFile(file("redis", ".txt"), []byte(commands.Val()), 0o644), all.Wait())
 }

@@ -39,7 +39,7 @@ func (c Connector) Open(account carrier.Account, env carrier.Env) (carrier.Clien
 	if err != nil {
 		return nil, err
 	}
-	header := http.Header{"Authorization": {"Bearer " + account.Credentials["api_key"]}}
+	header := http.Header{"Authorization": {"Bearer " + account.Credentials["api_key"]}, "Content-Type": {"application/json"}}
 	return api.Guard(&client{api: api, header: header}), nil
 }
 

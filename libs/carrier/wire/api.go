@@ -4,6 +4,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -68,9 +69,10 @@ func (a *API) Do(ctx context.Context, request Request) (Reply, error) {
 	if err != nil {
 		return Reply{}, fmt.Errorf("building the request: %w", withoutURL(err))
 	}
-	resp, err := a.http.Do(req)
+	// The client would add only redirects and cookies.
+	resp, err := cmp.Or(a.http.Transport, http.DefaultTransport).RoundTrip(req)
 	if err != nil {
-		return Reply{}, fmt.Errorf("calling the carrier: %w", withoutURL(err))
+		return Reply{}, fmt.Errorf("calling the carrier: %w", err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, MaxReplyBytes+1))
@@ -114,14 +116,14 @@ func (a *API) build(ctx context.Context, request Request) (*http.Request, error)
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(req.Header, request.Header)
-	if request.JSON != nil {
-		req.Header["Content-Type"] = jsonType
+	if request.JSON != nil && request.Header["Content-Type"] == nil {
+		maps.Copy(req.Header, request.Header)
+		req.Header.Set("Content-Type", "application/json")
+	} else if request.Header != nil {
+		req.Header = request.Header
 	}
 	return req, nil
 }
-
-var jsonType = []string{"application/json"}
 
 func withoutURL(err error) error {
 	if e, ok := errors.AsType[*url.Error](err); ok {

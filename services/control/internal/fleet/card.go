@@ -40,8 +40,11 @@ var (
 
 // Select gives the cards that a clause, from WHERE on, picks, with their open commands.
 func Select(ctx context.Context, q db.Querier, clause string, args ...any) ([]*Card, error) {
-	cards, err := selectRows(ctx, q, clause, args...)
-	if err != nil {
+	var cards []*Card
+	if err := Each(ctx, q, func(c *Card) error {
+		cards = append(cards, new(*c))
+		return nil
+	}, clause, args...); err != nil {
 		return nil, err
 	}
 	commanded := map[string]*Card{}

@@ -184,24 +184,25 @@ var selectSQL, putSQL = func() (string, string) {
 			list, strings.Join(arrays, ", "), strings.Join(updates[1:], ", "))
 }()
 
-func selectRows(ctx context.Context, q db.Querier, clause string, args ...any) ([]*Card, error) {
+// Each shows visit the cards that a clause, from WHERE on, picks, without their
+// open commands. It uses one Card again and again.
+func Each(ctx context.Context, q db.Querier, visit func(*Card) error, clause string, args ...any) error {
 	targets, assigns := make([]any, len(columns)), make([]func(*Card) error, len(columns))
 	for i, column := range columns {
 		targets[i], assigns[i] = column.scanner()
 	}
-	var cards []*Card
+	c := new(Card)
 	rows, _ := q.Query(ctx, selectSQL+clause, args...) // The rows carry the error.
 	_, err := pgx.ForEachRow(rows, targets, func() error {
-		c := &Card{}
-		cards = append(cards, c)
+		*c = Card{}
 		for _, assign := range assigns {
 			if err := assign(c); err != nil {
 				return fmt.Errorf("card %s: %w", c.ICCID, err)
 			}
 		}
-		return nil
+		return visit(c)
 	})
-	return cards, err
+	return err
 }
 
 // putRows writes cards. It fails with errRaced if another transaction has added one to an account that is not locked.

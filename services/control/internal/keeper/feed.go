@@ -17,7 +17,10 @@ import (
 	"github.com/simpoll/simpoll/services/control/internal/schedule"
 )
 
-const feedCards = 5000
+const (
+	feedCards   = 5000
+	nextChanges = "WHERE account = $1 AND revision > $2 AND revision <= $3 ORDER BY revision LIMIT $4"
+)
 
 // foreign reports whether Redis is empty, follows another history of PostgreSQL, or has missed tombstones that are gone.
 func (p *position) foreign() bool {
@@ -134,39 +137,64 @@ func (k *Keeper) PushRules(ctx context.Context, accounts ...*catalog.Account) {
 
 // feed applies the next batch of changes, and returns the revision that Redis has then reached.
 func (k *Keeper) feed(ctx context.Context, p *position) (reached int64, err error) {
-	const clause = "WHERE account = $1 AND revision > $2 AND revision <= $3 ORDER BY revision LIMIT $4"
 	pool, from, reached := k.store.Pool, p.head.Revision, p.Revision
 	if p.Fed < reached {
 		if _, err := pool.Exec(ctx, "UPDATE tb_account_progress SET fed_revision = greatest(fed_revision, $2) WHERE account = $1", p.Account, reached); err != nil {
 			return 0, err
 		}
 	}
-	tombstones, err := fleet.Tombstones(ctx, pool, clause, p.Account, from, reached, feedCards)
+	tombstones, err := fleet.Tombstones(ctx, pool, nextChanges, p.Account, from, reached, feedCards)
 	if err != nil {
 		return 0, err
 	}
 	if len(tombstones) == feedCards {
 		reached = tombstones[feedCards-1].Revision
 	}
-	rows, err := fleet.Select(ctx, pool, clause, p.Account, from, reached, feedCards)
-	if err != nil {
-		return 0, err
-	}
-	if len(rows) == feedCards {
-		reached = rows[feedCards-1].Revision
-	}
-
-	changes := make([]*queue.Change, 0, len(rows))
-	for _, row := range rows {
-		changes = append(changes, &queue.Change{ICCID: row.ICCID, Edit: func(d *queue.Draft) { schedule.Follow(d, row) }})
-	}
-	if err := p.queue.Update(ctx, from+1, changes); err != nil {
+	if reached, err = k.follow(ctx, p, reached); err != nil {
 		return 0, err
 	}
 	if err := k.bury(ctx, p, slices.DeleteFunc(tombstones, func(t fleet.Tombstone) bool { return t.Revision > reached })); err != nil {
 		return 0, err
 	}
 	return reached, p.queue.Advance(ctx, p.head, reached)
+}
+
+// follow applies the next batch of cards, up to a revision at most, and returns the one that it has reached.
+func (k *Keeper) follow(ctx context.Context, p *position, limit int64) (reached int64, err error) {
+	intake, err := p.queue.Intake(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var (
+		from, seen = p.head.Revision, 0
+		others     []string
+	)
+	reached = limit
+	if err := fleet.Each(ctx, k.store.Pool, func(row *fleet.Card) error {
+		if seen++; seen == feedCards {
+			reached = row.Revision
+		}
+		if isNew := row.Born > from || row.Revision <= p.head.Target; !isNew || row.Command.ID != "" {
+			others = append(others, row.ICCID)
+			return nil
+		}
+		return intake.Add(row.ICCID, func(d *queue.Draft) { schedule.Follow(d, row) })
+	}, nextChanges, p.Account, from, limit, feedCards); err != nil {
+		return 0, err
+	}
+	refused, err := intake.Commit(ctx, from+1)
+	if others = append(others, refused...); err != nil || len(others) == 0 {
+		return reached, err
+	}
+	rows, err := fleet.SelectThese(ctx, k.store.Pool, others)
+	var changes []*queue.Change
+	for _, row := range rows {
+		// One that has changed again is left to a later batch.
+		if row.Account == p.Account && row.Revision <= reached {
+			changes = append(changes, &queue.Change{ICCID: row.ICCID, Edit: func(d *queue.Draft) { schedule.Follow(d, row) }})
+		}
+	}
+	return reached, errors.Join(err, p.queue.Update(ctx, from+1, changes))
 }
 
 // bury removes the cards that have left the account. Requests follow a card that

@@ -63,7 +63,7 @@ func Follow(d *queue.Draft, row *fleet.Card) {
 		return
 	}
 	if d.Card == nil {
-		d.Card = &card.Card{ICCID: row.ICCID, Control: row.Control}
+		d.Add(row.ICCID).Control = row.Control
 	} else if d.Card.Born != row.Born {
 		// It has left and come back before the feed saw it go. Its requests stand.
 		d.Card = &card.Card{ICCID: row.ICCID, Control: row.Control, Wants: d.Card.Wants}

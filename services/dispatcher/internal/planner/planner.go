@@ -23,7 +23,7 @@ const (
 	lookahead = 250 * time.Millisecond
 	// Claims may run this much faster than permits, to refill the line.
 	claimPace = 1.2
-	minTick   = 4 * time.Millisecond
+	minTick   = lineTime / 4
 	forever   = time.Hour
 )
 
@@ -143,7 +143,9 @@ func (p *Planner) fill(s *queue.Survey, rate float64, executors int) (claims []q
 		if due <= most {
 			cards = due
 		}
-		if cards <= 0 {
+		if cards <= 0 && target == maxLine {
+			return claims, lineTime // Executors are what is short, and their results wake the loop.
+		} else if cards <= 0 {
 			return claims, tick
 		}
 		bands := work.take(lane, cards, size, &p.shares.sweep)

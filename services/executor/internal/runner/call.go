@@ -121,10 +121,14 @@ func (c *call) takeSlot(ctx context.Context) (free func(), err error) {
 // takePermit returns nil when a request may go out, at once.
 func (c *call) takePermit(ctx context.Context) error {
 	g, r, began := c.group, c.group.runner, time.Now()
-	if err := c.wait(func(deadline time.Time) error { return r.limiter.Wait(ctx, g.Rank, deadline) }); err != nil {
-		return err
+	var waited time.Duration
+	if !c.notAfter.IsZero() || c.requests > 0 || ctx.Err() != nil || !r.limiter.Take(began) {
+		if err := c.wait(func(deadline time.Time) error { return r.limiter.Wait(ctx, g.Rank, deadline) }); err != nil {
+			return err
+		}
+		waited = time.Since(began)
 	}
-	r.meters.permitWait.Observe(time.Since(began).Seconds())
+	r.meters.permitWait.Observe(waited.Seconds())
 	if g.Rank != limiter.External { // A test of the account belongs to no lane.
 		r.limiter.CountCall(g.Lane, g.start())
 	}

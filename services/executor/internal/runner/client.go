@@ -71,6 +71,7 @@ func newTransport() *http.Transport {
 		Proxy:                  http.ProxyFromEnvironment,
 		DialContext:            (&net.Dialer{Timeout: time.Minute, Control: netguard.Control}).DialContext,
 		TLSHandshakeTimeout:    time.Minute,
+		DisableCompression:     true,
 		MaxIdleConnsPerHost:    1 << 14,
 		IdleConnTimeout:        30 * time.Second,
 		MaxResponseHeaderBytes: 64 << 10,

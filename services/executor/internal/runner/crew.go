@@ -1,56 +1,111 @@
 package runner
 
 import (
+	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
-// A crew runs each job on a goroutine at once, like the go statement, but uses
-// goroutines again. Growing a new one's stack costs a tenth of a quick task.
+// A crew runs an executor's groups, and finishes quick ones before it starts
+// more. Started all at once, thousands would only push one another out of the
+// processor's caches. A job that has run for a moment is waiting for its
+// carrier or its permit, and no longer counts.
 type crew struct {
-	mu   sync.Mutex
-	idle []chan func()
-	// spare is the fewest that have been idle since the last dismissal.
-	spare      int
-	dismissing bool
+	mu sync.Mutex
+	// turns holds the lines that have jobs. They take turns, a job each.
+	turns []*line
+	turn  int
+	// young counts the running jobs that began in this tick, and in the one before.
+	young               [2]int
+	ticks               int
+	ticking, recruiting bool
 }
 
-const dismissEvery = time.Second
+// However slow the jobs are, a core starts youngPerCore of them every two ticks.
+const (
+	youngPerCore = 32
+	crewTick     = 10 * time.Millisecond
+)
 
-// Go never blocks.
-func (c *crew) Go(job func()) {
+var mostYoung = youngPerCore * runtime.GOMAXPROCS(0)
+
+// A line is one account's jobs, in order.
+type line struct {
+	batches []jobs
+	waiting atomic.Int64
+}
+
+type jobs struct {
+	next, count int
+	run         func(i int)
+}
+
+// Go runs each of count jobs soon. It never blocks.
+func (c *crew) Go(l *line, count int, run func(i int)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	last := len(c.idle) - 1
-	if last < 0 {
-		go c.work(job)
-		return
+	if len(l.batches) == 0 {
+		c.turns = append(c.turns, l)
 	}
-	c.idle[last] <- job
-	c.idle, c.spare = c.idle[:last], min(c.spare, last)
+	l.batches = append(l.batches, jobs{count: count, run: run})
+	l.waiting.Add(int64(count))
+	c.recruit()
 }
 
-func (c *crew) work(job func()) {
-	for next := make(chan func(), 1); job != nil; job = <-next {
-		job()
-		c.mu.Lock()
-		if c.idle = append(c.idle, next); !c.dismissing {
-			c.dismissing = true
-			time.AfterFunc(dismissEvery, c.dismiss)
-		}
+func (c *crew) mayStart() bool { return len(c.turns) > 0 && c.young[0]+c.young[1] < mostYoung }
+
+// recruit adds one goroutine at a time, so the next comes only once a core has been free to run it.
+func (c *crew) recruit() {
+	if c.mayStart() && !c.recruiting {
+		c.recruiting = true
+		go c.work()
+	}
+	if c.young != [2]int{} && !c.ticking {
+		c.ticking = true
+		time.AfterFunc(crewTick, c.tick)
+	}
+}
+
+func (c *crew) tick() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.ticks, c.young, c.ticking = c.ticks+1, [2]int{0, c.young[0]}, false
+	c.recruit()
+}
+
+func (c *crew) work() {
+	c.mu.Lock()
+	for c.recruiting = false; c.mayStart(); {
+		run, i := c.take()
+		began := c.ticks
+		c.young[0]++
+		c.recruit()
 		c.mu.Unlock()
+
+		run(i)
+
+		c.mu.Lock()
+		if age := c.ticks - began; age < len(c.young) {
+			c.young[age]--
+		}
 	}
+	c.mu.Unlock()
 }
 
-// dismiss ends the goroutines that were not needed since it last ran.
-func (c *crew) dismiss() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, next := range c.idle[:c.spare] {
-		close(next)
+func (c *crew) take() (run func(int), i int) {
+	c.turn = (c.turn + 1) % len(c.turns)
+	l := c.turns[c.turn]
+	first := &l.batches[0]
+	run, i = first.run, first.next
+	l.waiting.Add(-1)
+	if first.next++; first.next == first.count {
+		l.batches = slices.Delete(l.batches, 0, 1)
 	}
-	c.idle = c.idle[c.spare:]
-	if c.spare, c.dismissing = len(c.idle), len(c.idle) > 0; c.dismissing {
-		time.AfterFunc(dismissEvery, c.dismiss)
+	if len(l.batches) == 0 {
+		c.turns = slices.Delete(c.turns, c.turn, c.turn+1)
+		c.turn--
 	}
+	return run, i
 }

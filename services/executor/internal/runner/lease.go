@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/simpoll/simpoll/libs/daemon"
+	"github.com/simpoll/simpoll/libs/limiter"
 	"github.com/simpoll/simpoll/libs/queue"
 )
 
@@ -114,22 +115,32 @@ func (r *Runner) renew(ctx context.Context, leases []*lease) error {
 	return nil
 }
 
+func (l *lease) isUrgent() bool { return l.Rank == limiter.Urgent || l.Rank == limiter.Probe }
+
 // run runs the lease's groups side by side.
 func (l *lease) run() {
 	r := l.runner
 	ctx, cancel := context.WithTimeoutCause(l.calls, cmp.Or(r.settings.TaskTimeout, l.Rules.TaskTime()), errTaskTimeout)
 	defer cancel()
-	var groups sync.WaitGroup
-	for entries := range slices.Chunk(l.Entries, l.Rules.GroupSize()) {
-		groups.Add(1)
-		r.crew.Go(func() {
-			runGroup(ctx, l, entries, func() {
-				r.freeRoom(len(entries))
-				groups.Done()
-			})
+	var unwritten sync.WaitGroup
+	groups := slices.Collect(slices.Chunk(l.Entries, l.Rules.GroupSize()))
+	unwritten.Add(len(groups))
+	run := func(entries []queue.Entry) {
+		runGroup(ctx, l, entries, func() {
+			r.freeRoom(len(entries))
+			unwritten.Done()
 		})
 	}
-	groups.Wait()
+	if l.isUrgent() {
+		each(groups, run)
+	} else {
+		r.limiter.Expect(len(groups))
+		r.crew.Go(&r.line, len(groups), func(i int) {
+			r.limiter.Expect(-1)
+			run(groups[i])
+		})
+	}
+	unwritten.Wait()
 
 	r.mu.Lock()
 	delete(r.leases, l.Token)
@@ -146,7 +157,12 @@ func (l *lease) run() {
 
 // finish writes a group's results, trying for as long as the lease may hold, and then calls done.
 func (l *lease) finish(changes []*queue.Change, done func()) {
-	l.runner.finishes.Send(changes, func(err error) {
+	// While more groups wait for the processor, their results are worth waiting for.
+	var patience time.Duration
+	if !l.isUrgent() && l.runner.line.waiting.Load() > 0 {
+		patience = finishPatience
+	}
+	l.runner.finishes.Send(changes, patience, func(err error) {
 		if err != nil && !errors.Is(err, queue.ErrNotLoaded) && l.held.Err() == nil {
 			time.AfterFunc(100*time.Millisecond, func() { l.finish(changes, done) })
 			return

@@ -64,6 +64,7 @@ type Runner struct {
 	roomFreed    daemon.Broadcast
 	// starting counts the groups that have yet to make a request.
 	starting atomic.Int64
+	line     line
 
 	mu                 sync.Mutex
 	leases             map[string]*lease
@@ -74,9 +75,10 @@ type Runner struct {
 const (
 	redisTimeout = 3 * time.Second
 	// A full executor holds a message this long before leaving it to another.
-	roomWait = 20 * time.Millisecond
+	roomWait = 50 * time.Millisecond
 	// With this many batches of results unwritten, more work would only pile up.
 	maxFinishBacklog = 2
+	finishPatience   = 100 * time.Millisecond
 	// With this many groups yet to make their first request, the executor is short of CPU or connections.
 	maxStarting = 250
 )
