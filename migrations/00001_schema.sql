@@ -116,14 +116,14 @@ CREATE TABLE tb_account_progress (
 CREATE TABLE tb_iot_card (
     iccid                   text COLLATE "C" PRIMARY KEY,
     account                 text COLLATE "C" NOT NULL,
-    msisdn                  text COLLATE "C" NOT NULL,
-    category                text COLLATE "C" NOT NULL,
-    polling_disabled        boolean NOT NULL,
-    usage_limit_bytes       bigint NOT NULL,
+    msisdn                  text COLLATE "C" NOT NULL DEFAULT '',
+    category                text COLLATE "C" NOT NULL DEFAULT '',
+    polling_disabled        boolean NOT NULL DEFAULT false,
+    usage_limit_bytes       bigint NOT NULL DEFAULT 0,
     revision                bigint NOT NULL,
     born_revision           bigint NOT NULL,
     -- Held back until its previous account has let go of it.
-    arriving                boolean NOT NULL,
+    arriving                boolean NOT NULL DEFAULT false,
     created_at              timestamptz NOT NULL,
 
     status                  text,
@@ -148,15 +148,15 @@ CREATE TABLE tb_iot_card (
     protect_read_at         timestamptz,
     failures                jsonb,
     -- A bit for each check that has an alert.
-    alerting                smallint NOT NULL,
+    alerting                smallint NOT NULL DEFAULT 0,
 
-    open_command_id         text COLLATE "C" NOT NULL,
+    open_command_id         text COLLATE "C" NOT NULL DEFAULT '',
     control                 jsonb,
 
     -- The highest usage level announced for this cycle and limit.
-    usage_level             smallint NOT NULL,
+    usage_level             smallint NOT NULL DEFAULT 0,
     -- Automatic stop has acted, or been overruled, for this cycle and limit.
-    auto_stop_settled       boolean NOT NULL,
+    auto_stop_settled       boolean NOT NULL DEFAULT false,
     auto_resume_at          timestamptz
 ) WITH (fillfactor = 70); -- Room for readings to be updated in place, without touching the indexes.
 CREATE INDEX ON tb_iot_card (account, revision);

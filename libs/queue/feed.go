@@ -149,6 +149,10 @@ func (q *Queue) Verify(ctx context.Context, head *Head) error {
 // where any earlier call stopped. After the last it sets head's Planned.
 func (q *Queue) Replan(ctx context.Context, head *Head, planKey string) error {
 	cursor, _ := strconv.ParseUint(strings.TrimPrefix(head.PlanCursor, planKey+" "), 10, 64)
+	snapshot, err := q.Read(ctx, nil)
+	if err != nil {
+		return err
+	}
 	for range 20 {
 		entries, next, err := q.Scan(ctx, cursor)
 		if err != nil {
@@ -156,7 +160,7 @@ func (q *Queue) Replan(ctx context.Context, head *Head, planKey string) error {
 		}
 		changes := make([]*Change, len(entries))
 		for i, entry := range entries {
-			changes[i] = &Change{ICCID: entry.ICCID, Edit: func(*Draft) {}}
+			changes[i] = &Change{ICCID: entry.ICCID, Edit: func(*Draft) {}, seen: entry, view: snapshot.View}
 		}
 		if err := q.Update(ctx, 0, changes); err != nil {
 			return err

@@ -77,9 +77,8 @@ func (s *Simpoll) fill(ctx context.Context, tx pgx.Tx, g Group) error {
 	ids, first, now := g.IDs(), s.cards, time.Now().UTC()
 	s.cards += g.Cards
 	cycle := time.Date(now.Year(), now.Month(), 1, 0, 0, 0, 0, time.UTC)
-	columns := strings.Fields(`iccid account msisdn category status used_bytes revision born_revision
-		polling_disabled usage_limit_bytes arriving created_at cycle_start alerting open_command_id usage_level auto_stop_settled realname`)
-	constant := []any{false, int64(0), false, now, cycle, int16(0), "", int16(0), false, true}
+	columns := strings.Fields(`iccid account msisdn category status used_bytes revision born_revision created_at cycle_start realname`)
+	constant := []any{now, cycle, true}
 	checks := card.ChecksOf(card.CheckUsage)
 	if g.AllValues {
 		checks = card.AllChecks

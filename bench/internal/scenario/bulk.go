@@ -18,8 +18,9 @@ import (
 
 // A job is work on many cards. It is timed until Redis shows all of it.
 type job struct {
-	name string
-	run  func(context.Context) error
+	name  string
+	cards int
+	run   func(context.Context) error
 }
 
 func (r *run) bulkJobs(s *lab.Simpoll, cards int) []job {
@@ -46,7 +47,7 @@ func (r *run) bulkJobs(s *lab.Simpoll, cards int) []job {
 		return s.AwaitLoaded(ctx)
 	}
 	return []job{
-		{"upsert " + count(imported) + " over gRPC", func(ctx context.Context) error {
+		{"upsert " + count(imported) + " over gRPC", imported, func(ctx context.Context) error {
 			for some := range slices.Chunk(newCards(0), 10_000) {
 				if _, err := s.BatchUpsertCards(ctx, &pb.BatchUpsertCardsRequest{Cards: some}); err != nil {
 					return err
@@ -54,23 +55,23 @@ func (r *run) bulkJobs(s *lab.Simpoll, cards int) []job {
 			}
 			return s.AwaitLoaded(ctx)
 		}},
-		{"import " + count(imported) + " over REST", func(ctx context.Context) error {
+		{"import " + count(imported) + " over REST", imported, func(ctx context.Context) error {
 			_, err := lab.Request(ctx, http.MethodPost, s.URL+"/v1/iot-cards:import", file(1))
 			return loaded(ctx, err)
 		}},
-		{"import " + count(imported) + " with the CLI", func(ctx context.Context) error {
+		{"import " + count(imported) + " with the CLI", imported, func(ctx context.Context) error {
 			path := filepath.Join(r.lab.Dir, "cards.csv")
 			writeErr := os.WriteFile(path, file(2), 0o600)
 			_, err := s.CLI("cards", "import", path).Run(ctx)
 			return loaded(ctx, errors.Join(writeErr, err))
 		}},
-		{"re-plan the fleet", func(ctx context.Context) error {
+		{"re-plan the fleet", cards, func(ctx context.Context) error {
 			config := usageEvery(secondsADay / 2)
 			config.Name, config.Account, config.Priority = new("sooner"), new("wide"), new(int32(1))
 			_, err := s.CreatePollingConfig(ctx, config)
 			return loaded(ctx, err)
 		}},
-		{"delete the account", func(ctx context.Context) error {
+		{"delete the account", cards, func(ctx context.Context) error {
 			if _, err := s.DeleteCarrierAccount(ctx, &pb.DeleteCarrierAccountRequest{Id: "wide", Force: true}); err != nil {
 				return err
 			}
@@ -80,7 +81,7 @@ func (r *run) bulkJobs(s *lab.Simpoll, cards int) []job {
 }
 
 // timeJob records a job's time, its longest Redis command and another account's rate meanwhile.
-func (r *run) timeJob(ctx context.Context, j job, cards int, bystander carrier) error {
+func (r *run) timeJob(ctx context.Context, s *lab.Simpoll, j job, cards int, bystander carrier) error {
 	const (
 		slowMicroseconds, keptCommands = "200", 100_000
 		// A rate needs some seconds of calls.
@@ -91,11 +92,12 @@ func (r *run) timeJob(ctx context.Context, j job, cards int, bystander carrier) 
 		rdb.ConfigSet(ctx, "slowlog-max-len", fmt.Sprint(keptCommands)).Err(), rdb.SlowLogReset(ctx).Err()); err != nil {
 		return err
 	}
-	began := time.Now()
+	pids := s.Pids()
+	cpu, began := pids.CPU(), time.Now()
 	if err := j.run(ctx); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	r.Record(name, "s", time.Since(began).Seconds())
+	r.Add(report.Measure{Name: name, Unit: "s", Samples: []float64{time.Since(began).Seconds()}, CPU: pids.Since(cpu, float64(j.cards)/1e6)})
 	sleepErr := lab.Sleep(ctx, shortestWatch-time.Since(began))
 	used := 100 * callsPerSecond(bystander.Record().Since(began)) / bystanderQPS
 	slow, err := rdb.SlowLogGet(ctx, keptCommands).Result()

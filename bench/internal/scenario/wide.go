@@ -109,7 +109,7 @@ func (r *run) wideAt(ctx context.Context, cards int) (times []float64, err error
 		times, err = append(times, overGRPC), errors.Join(err, grpcErr, restErr, cliErr)
 	}
 	for _, job := range r.bulkJobs(s, cards) {
-		err = errors.Join(err, r.timeJob(ctx, job, cards, bystander))
+		err = errors.Join(err, r.timeJob(ctx, s, job, cards, bystander))
 	}
 	return times, err
 }

@@ -1,18 +1,13 @@
 package fleet
 
 import (
-	"context"
 	"encoding/json"
-	"fmt"
-	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/policy"
-	"github.com/simpoll/simpoll/services/control/internal/db"
 )
 
 // A column maps one of tb_iot_card's to a Card, both ways. Cards are read and
@@ -22,6 +17,7 @@ type column struct {
 	// scanner gives a place to scan into, and what then moves its value to a card.
 	scanner func() (target any, assign func(*Card) error)
 	array   func([]*Card) any
+	same    func(a, b *Card) bool
 }
 
 var columns = func() []column {
@@ -106,9 +102,13 @@ func (c *Card) know(check card.Check, known bool) error {
 	return nil
 }
 
-func mapped[T any](name, sqlType string, get func(*Card) T, set func(*Card, T) error) column {
+func mapped[T comparable](name, sqlType string, get func(*Card) T, set func(*Card, T) error) column {
+	return compared(name, sqlType, get, set, func(a, b *Card) bool { return get(a) == get(b) })
+}
+
+func compared[T any](name, sqlType string, get func(*Card) T, set func(*Card, T) error, same func(a, b *Card) bool) column {
 	return column{
-		name: name, sqlType: sqlType,
+		name: name, sqlType: sqlType, same: same,
 		scanner: func() (any, func(*Card) error) {
 			value := new(T)
 			return value, func(c *Card) error { return set(c, *value) }
@@ -123,14 +123,14 @@ func mapped[T any](name, sqlType string, get func(*Card) T, set func(*Card, T) e
 	}
 }
 
-func converted[F, T any](name, sqlType string, field func(*Card) *F, to func(F) T, from func(T) F) column {
-	return mapped(name, sqlType, func(c *Card) T { return to(*field(c)) }, func(c *Card, v T) error {
+func converted[F comparable, T any](name, sqlType string, field func(*Card) *F, to func(F) T, from func(T) F) column {
+	return compared(name, sqlType, func(c *Card) T { return to(*field(c)) }, func(c *Card, v T) error {
 		*field(c) = from(v)
 		return nil
-	})
+	}, func(a, b *Card) bool { return *field(a) == *field(b) })
 }
 
-func plain[T any](name, sqlType string, field func(*Card) *T) column {
+func plain[T comparable](name, sqlType string, field func(*Card) *T) column {
 	same := func(v T) T { return v }
 	return converted(name, sqlType, field, same, same)
 }
@@ -153,7 +153,7 @@ func amount(name string, field func(*Card) *card.Bytes) column {
 
 // document is a jsonb column for what most cards lack. The zero value is NULL.
 func document[T comparable](name string, get func(*Card) T, set func(*Card, T)) column {
-	return mapped(name, "jsonb", func(c *Card) []byte {
+	return compared(name, "jsonb", func(c *Card) []byte {
 		var zero T
 		if get(c) == zero {
 			return nil
@@ -168,55 +168,5 @@ func document[T comparable](name string, get func(*Card) T, set func(*Card, T)) 
 		err := json.Unmarshal(encoded, &value)
 		set(c, value)
 		return err
-	})
-}
-
-var selectSQL, putSQL = func() (string, string) {
-	var names, arrays, updates []string
-	for i, column := range columns {
-		names = append(names, column.name)
-		arrays = append(arrays, fmt.Sprintf("unnest($%d::%s[])", i+2, column.sqlType))
-		updates = append(updates, column.name+" = excluded."+column.name)
-	}
-	list := strings.Join(names, ", ")
-	return "SELECT " + list + " FROM tb_iot_card ",
-		fmt.Sprintf("INSERT INTO tb_iot_card AS c (%s) SELECT %s ON CONFLICT (iccid) DO UPDATE SET %s WHERE c.account = ANY($1)",
-			list, strings.Join(arrays, ", "), strings.Join(updates[1:], ", "))
-}()
-
-// Each shows visit the cards that a clause, from WHERE on, picks, without their
-// open commands. It uses one Card again and again.
-func Each(ctx context.Context, q db.Querier, visit func(*Card) error, clause string, args ...any) error {
-	targets, assigns := make([]any, len(columns)), make([]func(*Card) error, len(columns))
-	for i, column := range columns {
-		targets[i], assigns[i] = column.scanner()
-	}
-	c := new(Card)
-	rows, _ := q.Query(ctx, selectSQL+clause, args...) // The rows carry the error.
-	_, err := pgx.ForEachRow(rows, targets, func() error {
-		*c = Card{}
-		for _, assign := range assigns {
-			if err := assign(c); err != nil {
-				return fmt.Errorf("card %s: %w", c.ICCID, err)
-			}
-		}
-		return visit(c)
-	})
-	return err
-}
-
-// putRows writes cards. It fails with errRaced if another transaction has added one to an account that is not locked.
-func putRows(ctx context.Context, q db.Querier, cards []*Card, locked []string) error {
-	if len(cards) == 0 {
-		return nil
-	}
-	args := []any{locked}
-	for _, column := range columns {
-		args = append(args, column.array(cards))
-	}
-	tag, err := q.Exec(ctx, putSQL, args...)
-	if err == nil && int(tag.RowsAffected()) != len(cards) {
-		return errRaced
-	}
-	return err
+	}, func(a, b *Card) bool { return get(a) == get(b) })
 }

@@ -13,7 +13,7 @@ import (
 
 // A changeset is what a write does to the cards' tables.
 type changeset struct {
-	written []*Card
+	inserted, updated []tracked
 	// entered holds the cards that are new to their accounts.
 	entered    []*Card
 	deleted    []string
@@ -33,7 +33,10 @@ func (tx *Tx) save(ctx context.Context) (revised []string, err error) {
 	if err := tx.markArrivals(ctx, changes.entered); err != nil {
 		return nil, err
 	}
-	if err := putRows(ctx, tx, changes.written, slices.Collect(maps.Keys(tx.revisions))); err != nil {
+	if err := insertRows(ctx, tx, changes.inserted); err != nil {
+		return nil, err
+	}
+	if err := updateRows(ctx, tx, changes.updated); err != nil {
 		return nil, err
 	}
 	if err := Commands.Put(ctx, tx, slices.Collect(maps.Values(tx.commands))...); err != nil {
@@ -92,7 +95,11 @@ func (tx *Tx) diff() *changeset {
 		case *after == *before:
 			continue
 		}
-		changes.written = append(changes.written, after)
+		if before == nil {
+			changes.inserted = append(changes.inserted, tracked{before: blank, after: after})
+		} else {
+			changes.updated = append(changes.updated, *t)
+		}
 	}
 	return changes
 }

@@ -106,9 +106,16 @@ func (r *Runner) batcher(write func(context.Context, []*queue.Change) error) *ba
 		ctx, cancel := context.WithTimeout(context.Background(), redisTimeout)
 		defer cancel()
 		err := write(ctx, changes)
-		r.redisTrouble.Note(r.life, err)
+		r.noteRedis(err)
 		return err
 	})
+}
+
+// noteRedis passes over an account that is missing: it has been deleted, or control will load it.
+func (r *Runner) noteRedis(err error) {
+	if !errors.Is(err, queue.ErrNotLoaded) {
+		r.redisTrouble.Note(r.life, err)
+	}
 }
 
 // Take runs a lease in the background, unless it is over or another delivery
@@ -122,10 +129,7 @@ func (r *Runner) Take(dispatch *pb.Dispatch) bool {
 		return false
 	}
 	l, err := r.acquire(dispatch.GetToken())
-	if !errors.Is(err, queue.ErrNotLoaded) {
-		r.redisTrouble.Note(r.life, err)
-	}
-	if l == nil {
+	if r.noteRedis(err); l == nil {
 		r.freeRoom(cards)
 		r.running.Done()
 		return true
