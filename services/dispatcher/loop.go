@@ -21,7 +21,9 @@ const (
 	// A lease that NSQ loses blocks the line at the limiter until it expires, so it expires soon.
 	pickupTime = 2 * time.Second
 	retryAfter = 200 * time.Millisecond
-	turnLimit  = 10 * time.Second
+	// A flood of requests would otherwise cost a survey each.
+	satedRest = 10 * time.Millisecond
+	turnLimit = 10 * time.Second
 )
 
 // A loop dispatches for one account, whenever this dispatcher holds its lock.
@@ -52,6 +54,9 @@ func (d *dispatcher) runLoop(ctx context.Context, account *worker.Account) {
 			// A failed offer is withdrawn, which rings the bell: heeding it would spin.
 			daemon.Sleep(ctx, retryAfter)
 			wait = 0
+		} else if l.planner != nil && l.planner.Sated() {
+			daemon.Sleep(ctx, min(wait, satedRest))
+			wait -= satedRest
 		}
 		// Idle loops wake together, a few at a time, which costs far less than one by one.
 		if !l.bell.Wait(ctx, min(wait, time.Until(time.Now().Add(d.idle()).Truncate(d.idle()/16)))) {

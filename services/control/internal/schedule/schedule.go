@@ -10,10 +10,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/simpoll/simpoll/libs/batch"
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/daemon"
 	"github.com/simpoll/simpoll/libs/limiter"
@@ -97,6 +98,15 @@ type Home struct {
 	Revision       int64
 }
 
+func (s *Schedule) homes(ctx context.Context, iccids []string) ([]Home, error) {
+	const query = "SELECT iccid, account, revision FROM tb_iot_card WHERE iccid = "
+	if len(iccids) == 1 {
+		// Most requests are for one card, and planning would take longer than finding it.
+		return db.Rows[Home](ctx, s.Pool, query+"$1", pgx.QueryExecModeCacheStatement, iccids[0])
+	}
+	return db.Rows[Home](ctx, s.Pool, query+"ANY($1)", iccids)
+}
+
 // Edit changes cards in Redis, first loading those that the feed has yet to
 // bring. It passes over unknown cards. edit may be called more than once for a
 // card, and at once for cards of different accounts.
@@ -104,7 +114,7 @@ type Home struct {
 // It returns the cards whose accounts are not in Redis. Those are not edited.
 func (s *Schedule) Edit(ctx context.Context, iccids []string, edit func(*queue.Draft)) (unloaded []string, err error) {
 	for len(iccids) > 0 {
-		homes, err := db.Rows[Home](ctx, s.Pool, "SELECT iccid, account, revision FROM tb_iot_card WHERE iccid = ANY($1)", iccids)
+		homes, err := s.homes(ctx, iccids)
 		if err != nil {
 			return nil, err
 		}
@@ -112,28 +122,21 @@ func (s *Schedule) Edit(ctx context.Context, iccids []string, edit func(*queue.D
 		for _, home := range homes {
 			byAccount[home.Account] = append(byAccount[home.Account], home)
 		}
-		var (
-			mu       sync.Mutex
-			accounts errgroup.Group
-		)
+		var mu sync.Mutex
 		iccids = nil
-		for id, homes := range byAccount {
-			accounts.Go(func() error {
-				left, err := s.editAccount(ctx, id, homes, edit)
-				mu.Lock()
-				defer mu.Unlock()
-				if !errors.Is(err, queue.ErrNotLoaded) {
-					iccids = append(iccids, left...)
-					return err
-				}
-				if !slices.ContainsFunc(s.Catalog.Current().Deleting, func(a *catalog.Account) bool { return a.ID == id }) {
-					s.Missing(id)
-					unloaded = append(unloaded, left...)
-				}
-				return nil
-			})
-		}
-		if err := accounts.Wait(); err != nil {
+		batch.Each(slices.Collect(maps.Keys(byAccount)), func(id string) {
+			left, editErr := s.editAccount(ctx, id, byAccount[id], edit)
+			mu.Lock()
+			defer mu.Unlock()
+			switch {
+			case !errors.Is(editErr, queue.ErrNotLoaded):
+				iccids, err = append(iccids, left...), cmp.Or(err, editErr)
+			case !slices.ContainsFunc(s.Catalog.Current().Deleting, func(a *catalog.Account) bool { return a.ID == id }):
+				s.Missing(id)
+				unloaded = append(unloaded, left...)
+			}
+		})
+		if err != nil {
 			return nil, err
 		}
 		if len(iccids) > 0 && !daemon.Sleep(ctx, time.Millisecond) {

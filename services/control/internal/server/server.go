@@ -39,6 +39,8 @@ type Options struct {
 	Register func(grpc.ServiceRegistrar)
 }
 
+const streamWorkers = 128
+
 // Server serves gRPC on a listener, and REST as an http.Handler.
 type Server struct {
 	REST http.Handler
@@ -68,6 +70,8 @@ func Start(listener net.Listener, options Options) (s *Server, err error) {
 		grpc.MaxRecvMsgSize(apiclient.MaxMessageBytes),
 		grpc.InTapHandle(awaitRequest),
 		grpc.MaxConcurrentStreams(callsPerConnection),
+		// Goroutines that are used again need not grow their stacks for each call.
+		grpc.NumStreamWorkers(streamWorkers),
 		grpc.MaxHeaderListSize(daemon.MaxHeaderBytes),
 		grpc.ConnectionTimeout(10*time.Second),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),

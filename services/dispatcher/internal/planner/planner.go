@@ -37,6 +37,7 @@ type Planner struct {
 	claims bucket
 	// routine spreads a daily or monthly quota over its period.
 	routine bucket
+	sated   bool
 }
 
 // New takes over an account.
@@ -47,9 +48,13 @@ func New(s *queue.Survey) *Planner {
 // Health is the account's, as of the last Plan.
 func (p *Planner) Health() limiter.Health { return p.judge.Health }
 
+// Sated reports whether the last Plan left urgent work waiting for the limiter, so that no news could change the next.
+func (p *Planner) Sated() bool { return p.sated }
+
 // Plan says what to claim now, and how long to wait if nothing rings.
 func (p *Planner) Plan(s *queue.Survey, executors int) ([]queue.Claim, time.Duration) {
 	rules := s.Rules
+	p.sated = false
 	p.judge.Observe(s.Counts, rules, s.Now)
 	// A claim pays for the first call of each of its groups. The others are paid for as they are made.
 	for lane := range card.Lane(card.NumLanes) {
@@ -143,9 +148,10 @@ func (p *Planner) fill(s *queue.Survey, rate float64, executors int) (claims []q
 		if due <= most {
 			cards = due
 		}
-		if cards <= 0 && target == maxLine {
-			return claims, lineTime // Executors are what is short, and their results wake the loop.
-		} else if cards <= 0 {
+		if cards <= 0 {
+			if p.sated = rank == limiter.Urgent && groups <= 0; target == maxLine && !p.sated {
+				return claims, lineTime // Executors are what is short, and their results wake the loop.
+			}
 			return claims, tick
 		}
 		bands := work.take(lane, cards, size, &p.shares.sweep)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/simpoll/simpoll/libs/batch"
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/carrier"
 	"github.com/simpoll/simpoll/libs/queue"
@@ -25,7 +26,7 @@ func (g *group) runCommands() {
 			}
 		}
 	}
-	each(sending, g.send)
+	batch.Each(sending, g.send)
 	readBack := false
 	for _, t := range commanding {
 		if t.ReadsBack() {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/simpoll/simpoll/libs/batch"
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/limiter"
 	"github.com/simpoll/simpoll/libs/policy"
@@ -113,7 +114,7 @@ func (g *group) runStep(check card.Check) {
 			welcome = append(welcome, t)
 		}
 	}
-	each(intoCalls(check, needed, welcome), func(tasks []task) { g.read(check, tasks) })
+	batch.Each(intoCalls(check, needed, welcome), func(tasks []task) { g.read(check, tasks) })
 }
 
 func intoCalls(check card.Check, needed, welcome []task) (calls [][]task) {
@@ -132,17 +133,4 @@ func intoCalls(check card.Check, needed, welcome []task) (calls [][]task) {
 		calls, needed = append(calls, call), needed[n:]
 	}
 	return calls
-}
-
-// each runs the items side by side.
-func each[T any](items []T, run func(T)) {
-	if len(items) == 1 {
-		run(items[0])
-		return
-	}
-	var all sync.WaitGroup
-	for _, item := range items {
-		all.Go(func() { run(item) })
-	}
-	all.Wait()
 }

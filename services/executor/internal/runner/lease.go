@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/simpoll/simpoll/libs/batch"
 	"github.com/simpoll/simpoll/libs/daemon"
 	"github.com/simpoll/simpoll/libs/limiter"
 	"github.com/simpoll/simpoll/libs/queue"
@@ -132,7 +133,7 @@ func (l *lease) run() {
 		})
 	}
 	if l.isUrgent() {
-		each(groups, run)
+		batch.Each(groups, run)
 	} else {
 		r.limiter.Expect(len(groups))
 		r.crew.Go(&r.line, len(groups), func(i int) {
