@@ -81,12 +81,14 @@ type Limiter struct {
 	closed atomic.Bool
 	coming atomic.Int64
 
-	mu      sync.Mutex
-	stock   stock
-	lines   [numRanks][]*waiter
-	tickets uint64
-	pacing  bool
-	arrived chan struct{}
+	mu    sync.Mutex
+	stock stock
+	// foreseen asks for one permit, for a call that is on its way.
+	foreseen bool
+	lines    [numRanks][]*waiter
+	tickets  uint64
+	pacing   bool
+	arrived  chan struct{}
 	// servedAt is when a waiter last got a permit.
 	servedAt time.Time
 
@@ -118,6 +120,18 @@ type answer struct {
 // Expect changes the count of calls that will ask as soon as the process has time
 // for them. Some permits are fetched ahead for those, so that they need not wait.
 func (l *Limiter) Expect(calls int) { l.coming.Add(int64(calls)) }
+
+// Foresee has an idle limiter fetch a permit for a call that is a moment away.
+// That call may not come in time, so this is done only where a permit is cheap to lose.
+func (l *Limiter) Foresee() {
+	rules := l.source.Rules()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stock.expire(time.Now()); !l.pacing && l.stock.size() == 0 && !rules.HasQuota() && rules.Spacing(rules.QPS) < rules.Guard/2 {
+		l.foreseen = true
+		l.pace()
+	}
+}
 
 // Take reports whether one call may be made at once, on a permit in stock that nobody waits for.
 func (l *Limiter) Take(now time.Time) bool {
@@ -171,6 +185,10 @@ func (l *Limiter) join(rank Rank, w *waiter) {
 	l.tickets++
 	w.ticket = l.tickets
 	l.lines[rank] = append(l.lines[rank], w)
+	l.pace()
+}
+
+func (l *Limiter) pace() {
 	if !l.pacing {
 		l.pacing = true
 		go (&pacer{Limiter: l}).run()

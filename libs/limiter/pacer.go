@@ -78,6 +78,9 @@ func (p *pacer) serve(now time.Time) (need demand, idle bool) {
 	if p.external = len(p.lines[External]) == all; p.external && all > 0 && now.Sub(p.servedAt) >= 2*rules.Spacing(max(rules.QPS, lowestRate)) {
 		urgent++
 	}
+	if p.foreseen {
+		p.foreseen, p.external, all = false, p.external && all > 0, max(all, 1)
+	}
 	if all == 0 && p.asked.all == 0 {
 		p.pacing = false
 		return need, true
@@ -86,7 +89,7 @@ func (p *pacer) serve(now time.Time) (need demand, idle bool) {
 		p.nextAt = p.stock.runs[0].next
 	}
 	// A permit that is never used still counts against a quota.
-	if all > fetched && rules.DailyQuota == 0 && rules.MonthlyQuota == 0 {
+	if all > fetched && !rules.HasQuota() {
 		p.spare = min(int(p.coming.Load()), 2*p.stock.taken)
 	}
 	return demand{max(urgent-fetched, 0), max(privileged-fetched, 0), max(all-fetched, 0)}, false

@@ -150,6 +150,9 @@ type Quota struct {
 	Start, End     time.Time
 }
 
+// HasQuota reports whether the account has a daily or a monthly quota.
+func (r *Rules) HasQuota() bool { return r.DailyQuota > 0 || r.MonthlyQuota > 0 }
+
 // Quotas are the day's and the month's, in that order.
 func (r *Rules) Quotas(now time.Time) [2]Quota {
 	year, month, day := now.In(r.Location).Date()

@@ -50,6 +50,7 @@ func Run(ctx context.Context, config Config) error {
 
 func (d *dispatcher) wake(account string) {
 	if l, ok := d.loops.Load(account); ok {
+		l.(*loop).woken.Store(true)
 		l.(*loop).bell.Ring()
 	}
 }

@@ -29,9 +29,11 @@ const (
 // A loop dispatches for one account, whenever this dispatcher holds its lock.
 type loop struct {
 	*dispatcher
-	queue    *queue.Queue
-	log      zerolog.Logger
-	bell     daemon.Bell
+	queue *queue.Queue
+	log   zerolog.Logger
+	bell  daemon.Bell
+	// woken says that a script has rung the bell since the last turn.
+	woken    atomic.Bool
 	turnedAt atomic.Pointer[time.Time]
 	// planner is nil while another dispatcher holds the lock.
 	planner  *planner.Planner
@@ -70,6 +72,9 @@ func (l *loop) turn(ctx context.Context) (time.Duration, error) {
 	// A claim that has been made must be offered, even at shutdown.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), turnLimit)
 	defer cancel()
+	if l.woken.Swap(false) && l.planner != nil && l.planner.Hunch() != nil {
+		_ = l.offer(ctx, *l.planner.Hunch()) // The planned claim will fail too, and say why.
+	}
 	survey, err := l.queue.Survey(ctx, l.ID, l.config.Lease)
 	if err != nil || survey.Dispatcher != l.ID {
 		l.planner = nil

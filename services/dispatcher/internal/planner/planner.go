@@ -38,6 +38,8 @@ type Planner struct {
 	// routine spreads a daily or monthly quota over its period.
 	routine bucket
 	sated   bool
+	// hunch is the claim that a request would get, if the account is at rest.
+	hunch *queue.Claim
 }
 
 // New takes over an account.
@@ -51,10 +53,14 @@ func (p *Planner) Health() limiter.Health { return p.judge.Health }
 // Sated reports whether the last Plan left urgent work waiting for the limiter, so that no news could change the next.
 func (p *Planner) Sated() bool { return p.sated }
 
+// Hunch gives a claim to try before the next survey. Only this planner's claims
+// end a rest, so what it saw then still stands, and the claim checks the rules.
+func (p *Planner) Hunch() *queue.Claim { return p.hunch }
+
 // Plan says what to claim now, and how long to wait if nothing rings.
 func (p *Planner) Plan(s *queue.Survey, executors int) ([]queue.Claim, time.Duration) {
 	rules := s.Rules
-	p.sated = false
+	p.sated, p.hunch = false, nil
 	p.judge.Observe(s.Counts, rules, s.Now)
 	// A claim pays for the first call of each of its groups. The others are paid for as they are made.
 	for lane := range card.Lane(card.NumLanes) {
@@ -169,6 +175,10 @@ func (p *Planner) fill(s *queue.Survey, rate float64, executors int) (claims []q
 	}
 	if len(claims) > 0 {
 		return claims, tick
+	}
+	if s.HeldCards == 0 && line == 0 {
+		size := rules.GroupSize()
+		p.hunch = &queue.Claim{Stamp: rules.Stamp, Bands: []card.Band{card.PriorityBand}, Cards: size, GroupSize: size, Rank: limiter.Urgent}
 	}
 	wait = work.nextDue(s.Now)
 	if routineWait > 0 {

@@ -128,6 +128,7 @@ func (r *Runner) Take(dispatch *pb.Dispatch) bool {
 	if !r.awaitRoom(cards) {
 		return false
 	}
+	r.limiter.Foresee()
 	l, err := r.acquire(dispatch.GetToken())
 	if r.noteRedis(err); l == nil {
 		r.freeRoom(cards)
