@@ -6,6 +6,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -35,5 +36,34 @@ func TestThoseWhoComeDuringAFlushGoTogether(t *testing.T) {
 		all.Wait()
 		assert.Equal(t, []int{1, 4, 3}, sizes)
 		assert.Equal(t, []error{nil, errFull, errFull, errFull, errFull, nil, nil}, results)
+	})
+}
+
+func TestPatientItemsWaitUntilTheBatchIsFullOrDue(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		flushed := make(chan []int, 1)
+		b := New(3, func(items []int) error {
+			flushed <- items
+			return nil
+		})
+		expect := func(after time.Duration, items ...int) {
+			began := time.Now()
+			assert.Equal(t, items, <-flushed)
+			assert.Equal(t, after, time.Since(began))
+		}
+		send := func(patience time.Duration, items ...int) { b.Send(items, patience, func(error) {}) }
+		send(time.Second, 1)
+		send(time.Second, 2)
+		expect(time.Second, 1, 2)
+
+		send(time.Second, 3)
+		send(0, 4)
+		expect(0, 3, 4)
+
+		send(time.Second, 5, 6)
+		send(time.Second, 7, 8)
+		expect(0, 5, 6)
+		send(time.Second, 9)
+		expect(0, 7, 8, 9)
 	})
 }

@@ -68,6 +68,74 @@ func TestProcessesShareOnePace(t *testing.T) {
 	}
 }
 
+func TestPermitsThatAreFetchedAheadKeepThePace(t *testing.T) {
+	const qps, calls = 500, 600
+	f := newFixture(t, qps)
+	var (
+		all   sync.WaitGroup
+		mu    sync.Mutex
+		times []time.Time
+	)
+	for range 2 {
+		l := f.limiter()
+		l.Expect(calls)
+		all.Go(func() {
+			for i := range calls {
+				if i%50 == 0 {
+					time.Sleep(20 * time.Millisecond) // Permits ripen unused.
+					l.Foresee()
+				}
+				if !l.Take(time.Now()) {
+					assert.NoError(t, l.Wait(t.Context(), Routine, soon()))
+				}
+				mu.Lock()
+				times = append(times, time.Now())
+				mu.Unlock()
+			}
+		})
+	}
+	all.Wait()
+	for i := range len(times) - qps {
+		require.Greater(t, times[i+qps].Sub(times[i]), time.Second)
+	}
+}
+
+func TestAPermitInStockIsGoodOnlyInItsTimeAndWhileCallsMayGoOut(t *testing.T) {
+	rules, now := &policy.Rules{}, time.Now()
+	l := New(keyspace.Account{}, fixedRules{rules})
+	at := func(ms int) time.Time { return now.Add(time.Duration(ms) * time.Millisecond) }
+	l.stock.add(run{next: at(0), useBy: at(20), spacing: 10 * time.Millisecond, count: 6})
+	assert.False(t, l.Take(at(-1)), "too early")
+	assert.True(t, l.Take(at(0)))
+	assert.False(t, l.Take(at(9)), "the next is not ripe")
+	assert.Equal(t, []bool{true, true, false}, []bool{l.Take(at(45)), l.Take(at(45)), l.Take(at(45))}, "two have expired, and two are ripe")
+	rules.Paused = true
+	assert.False(t, l.Take(at(50)))
+	rules.Paused = false
+	l.closed.Store(true)
+	assert.False(t, l.Take(at(50)))
+	l.closed.Store(false)
+	assert.True(t, l.Take(at(50)))
+}
+
+func TestNoPermitIsFetchedAheadAgainstAQuota(t *testing.T) {
+	const calls = 50
+	f := newFixture(t, 100_000)
+	f.rules.DailyQuota = 1000
+	server := f.account.Redis.InfoMap(t.Context(), "server").Item("Server", "run_id")
+	require.NoError(t, f.account.Redis.HSet(t.Context(), f.account.Key("meta"), "server", server).Err())
+	l := f.limiter()
+	l.Expect(1000)
+	for range calls {
+		require.NoError(t, l.Wait(t.Context(), Routine, soon()))
+	}
+	l.Foresee()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	assert.False(t, l.foreseen)
+	assert.Zero(t, l.stock.size())
+}
+
 func TestAnUrgentCallPassesTheLine(t *testing.T) {
 	f := newFixture(t, 10)
 	routine, served := f.limiter(), make(chan Rank, 21)

@@ -26,6 +26,7 @@ const (
 	fenced    = "a lost lease tried to write"
 	raced     = "a write was planned again"
 	overtaken = "the feed overtook a write"
+	takenIn   = "a card was added unread"
 	trimmed   = "results were trimmed"
 )
 
@@ -45,7 +46,7 @@ type machine struct {
 
 func (m *machine) actions() map[string]func(*rapid.T) {
 	return map[string]func(*rapid.T){
-		"update": m.update, "race": m.race, "claim": m.claim, "dispatch": m.dispatch, "acquire": m.acquire, "renew": m.renew,
+		"update": m.update, "intake": m.intake, "race": m.race, "claim": m.claim, "dispatch": m.dispatch, "acquire": m.acquire, "renew": m.renew,
 		"mark": m.mark, "finish": m.finish, "abandon": m.abandon, "release": m.release, "expire": m.expire, "survey": m.survey, "unlock": m.unlock,
 		"reset": m.reset, "rules": m.setRules, "replan": m.replan, "advance": m.advance, "trim": m.trim,
 	}
@@ -96,6 +97,23 @@ func (m *machine) update(t *rapid.T) {
 	require.NoError(t, m.q.Update(t.Context(), 0, changes))
 	for _, w := range writes {
 		m.model.write(w.iccid, w.card, w.journal)
+	}
+}
+
+// intake adds only a card that Redis lacks, though a lease may still hold its namesake.
+func (m *machine) intake(t *rapid.T) {
+	w := m.drawWrite(t, rapid.SampledFrom(iccids).Draw(t, "card"))
+	if w.card == nil {
+		return
+	}
+	intake := must(m.q.Intake(t.Context()))(t)
+	require.NoError(t, intake.Add(w.iccid, w.edit))
+	refused := must(intake.Commit(t.Context(), 0))(t)
+	_, exists := m.model.cards[w.iccid]
+	require.Equal(t, exists || m.echo.on, len(refused) == 1)
+	if !exists {
+		m.model.write(w.iccid, w.card, w.journal)
+		m.seen[takenIn]++
 	}
 }
 

@@ -55,7 +55,7 @@ func TestScriptsFollowTheModel(t *testing.T) {
 		}
 		t.Repeat(actions)
 	})
-	for _, outcome := range []string{claimed, acquired, refused, finished, fenced, raced, overtaken, trimmed} {
+	for _, outcome := range []string{claimed, acquired, refused, finished, fenced, raced, overtaken, takenIn, trimmed} {
 		require.Positive(t, seen[outcome], "no run got as far as this: %s", outcome)
 	}
 }

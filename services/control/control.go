@@ -28,6 +28,7 @@ import (
 	"github.com/simpoll/simpoll/services/control/internal/requests"
 	"github.com/simpoll/simpoll/services/control/internal/schedule"
 	"github.com/simpoll/simpoll/services/control/internal/server"
+	"github.com/simpoll/simpoll/services/control/internal/staleness"
 	"github.com/simpoll/simpoll/services/control/internal/webhooks"
 )
 
@@ -109,6 +110,7 @@ func assemble(ctx context.Context, config Config, service *daemon.Service, pool 
 	a.Requester = requests.New(a.Schedule)
 	a.Jobs = jobs.New(a.Store, a.Schedule, a.Requester)
 	a.Importer = imports.New(a.Store)
+	a.Staleness = staleness.New(a.Store.Pool)
 	a.Webhooks = webhooks.New(service, a.Store)
 	a.Trials = trial.NewMailbox(service.Redis, config.ServiceToken)
 	return a
@@ -154,6 +156,7 @@ func startLoops(ctx context.Context, service *daemon.Service, a *api.API) {
 	})
 	service.Every(ctx, "stopping cards at their limits", 500*time.Millisecond, func(ctx context.Context) error { return autostop.Sweep(ctx, a.Store) })
 	service.Every(ctx, "counting requests", time.Second, a.Requester.FlushCounts)
+	service.Every(ctx, "surveying read times", 2*time.Second, a.Staleness.Survey)
 	service.Every(ctx, "finishing imports", time.Second, a.Importer.FinishOrphans)
 	service.Every(ctx, "clearing staged imports", time.Second, a.Importer.Clear)
 	service.Go(ctx, "webhooks", a.Webhooks.Run)

@@ -24,7 +24,7 @@ type job struct {
 }
 
 func (r *run) bulkJobs(s *lab.Simpoll, cards int) []job {
-	imported := min(cards/10, 100_000)
+	imported := cards / 5
 	// newCards gives each import numbers of its own, past those of the fleet.
 	newCards := func(nth int) (inputs []*pb.CardInput) {
 		for i := range imported {

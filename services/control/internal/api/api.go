@@ -21,6 +21,7 @@ import (
 	"github.com/simpoll/simpoll/services/control/internal/keeper"
 	"github.com/simpoll/simpoll/services/control/internal/requests"
 	"github.com/simpoll/simpoll/services/control/internal/schedule"
+	"github.com/simpoll/simpoll/services/control/internal/staleness"
 	"github.com/simpoll/simpoll/services/control/internal/webhooks"
 )
 
@@ -33,6 +34,7 @@ type API struct {
 	Requester *requests.Requester
 	Jobs      *jobs.Jobs
 	Importer  *imports.Importer
+	Staleness *staleness.Finder
 	Webhooks  *webhooks.Webhooks
 	Trials    *trial.Mailbox
 	// Serving ends when control starts to shut down, and with it the streams.

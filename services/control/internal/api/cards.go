@@ -13,6 +13,7 @@ import (
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
+	"github.com/simpoll/simpoll/services/control/internal/staleness"
 )
 
 func parseUpsert(input *pb.CardInput, allowMove bool) (*fleet.Upsert, error) {
@@ -179,14 +180,20 @@ func (a *API) ListCards(ctx context.Context, request *pb.ListCardsRequest) (*pb.
 		return nil, err
 	}
 	prefix := strings.ToUpper(request.GetIccidPrefix())
-	staleCheck := card.CheckFromProto(max(request.GetStaleCheck(), pb.CheckType_CHECK_TYPE_CARD_STATUS))
-	readAt, staleBefore := fleet.ReadAtColumn(staleCheck), time.Now().Add(-fromSeconds(float64(request.GetStaleSeconds())))
 	where := fleet.Filter(visible(ctx).And(notDeleting), request.GetAccount(), request.GetStatus(), request.GetCategory()).
 		If(p.after != "", "iccid > ?", p.after).
 		If(request.GetMsisdn() != "", "msisdn = ?", request.GetMsisdn()).
 		If(prefix != "", "iccid >= ? AND iccid < ?", prefix, prefix+"~").
-		If(len(iccids) > 0, "iccid = ANY(?)", iccids).
-		If(request.GetStaleSeconds() > 0, "("+readAt+" IS NULL OR "+readAt+" < ?)", staleBefore)
+		If(len(iccids) > 0, "iccid = ANY(?)", iccids)
+	stale := staleness.Search{
+		Check: card.CheckFromProto(max(request.GetStaleCheck(), pb.CheckType_CHECK_TYPE_CARD_STATUS)),
+		Since: time.Now().Add(-fromSeconds(float64(request.GetStaleSeconds()))), Account: request.GetAccount(), After: p.after, Limit: p.limit(),
+	}
+	if request.GetStaleSeconds() > 0 {
+		if err := a.Staleness.Narrow(ctx, where, stale); err != nil {
+			return nil, err
+		}
+	}
 	cards, err := fleet.Select(ctx, a.Store.Pool, where.Page("iccid", p.limit()), where.Args...)
 	if err != nil {
 		return nil, err
@@ -195,7 +202,7 @@ func (a *API) ListCards(ctx context.Context, request *pb.ListCardsRequest) (*pb.
 	a.freshen(ctx, cards...)
 	response := &pb.ListCardsResponse{NextPageToken: next}
 	for _, c := range cards {
-		if request.GetStaleSeconds() == 0 || c.Attempts[staleCheck].ReadAt.Before(staleBefore) {
+		if request.GetStaleSeconds() == 0 || c.Attempts[stale.Check].ReadAt.Before(stale.Since) {
 			response.Cards = append(response.Cards, c.Proto())
 		}
 	}

@@ -127,3 +127,32 @@ func TestADailyQuotaIsSpreadOverTheDay(t *testing.T) {
 	runUntil(noon.Add(12 * time.Hour))
 	assert.InDelta(t, 890, *spent, 10)
 }
+
+func TestOnlyAnAccountAtRestHasAHunch(t *testing.T) {
+	for name, disturb := range map[string]func(*queue.Survey){
+		"paused":          func(s *queue.Survey) { s.Rules.Paused = true },
+		"a task runs":     func(s *queue.Survey) { s.HeldCards = 1 },
+		"calls wait":      func(s *queue.Survey) { s.Limiter.Asking = 1 },
+		"a card is due":   func(s *queue.Survey) { s.Bands = append(s.Bands, band(hourly, 0, 1)) },
+		"told to hold on": func(s *queue.Survey) { s.Limiter.HoldUntil = noon.Add(time.Minute) },
+	} {
+		s := survey(t)
+		p := New(s)
+		p.Plan(s, 1)
+		require.Equal(t, &queue.Claim{Bands: []card.Band{card.PriorityBand}, Cards: 1, GroupSize: 1, Rank: limiter.Urgent}, p.Hunch())
+		disturb(s)
+		p.Plan(s, 1)
+		assert.Nil(t, p.Hunch(), name)
+	}
+}
+
+func TestAPlannerIsSatedOnlyByUrgentWork(t *testing.T) {
+	requests := band(card.PriorityBand, 0, 1000)
+	requests.Ahead = 1000
+	for want, backlog := range map[bool]queue.BandSurvey{true: requests, false: band(hourly, 0, 1000)} {
+		s := survey(t, backlog)
+		p := New(s)
+		p.Plan(s, 1)
+		assert.Equal(t, want, p.Sated())
+	}
+}
