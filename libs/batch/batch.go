@@ -1,5 +1,6 @@
 // Package batch lets concurrent callers share round trips. A caller that finds
-// it idle goes at once, and those who come meanwhile go together next.
+// it idle goes at once, unless it offers to wait, and those who come meanwhile
+// go together next.
 package batch
 
 import (

@@ -127,24 +127,28 @@ func (l *Limiter) Foresee() {
 	rules := l.source.Rules()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.stock.expire(time.Now()); !l.pacing && l.stock.size() == 0 && !rules.HasQuota() && rules.Spacing(rules.QPS) < rules.Guard/2 {
+	if l.pacing || l.Closed() || rules.HasQuota() || max(rules.Spacing(rules.QPS), l.stock.spacing) > shelfLife {
+		return
+	}
+	if l.stock.freshen(time.Now()); l.stock.size() == 0 {
 		l.foreseen = true
 		l.pace()
 	}
 }
 
 // Take reports whether one call may be made at once, on a permit in stock that nobody waits for.
-func (l *Limiter) Take(now time.Time) bool {
-	if halt, _ := l.source.Rules().Halt(now); halt != pb.AccountState_ACCOUNT_STATE_UNSPECIFIED || l.Closed() {
-		return false
-	}
+func (l *Limiter) Take() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.waiters() > 0 {
+	now := time.Now()
+	if halt, _ := l.source.Rules().Halt(now); halt != pb.AccountState_ACCOUNT_STATE_UNSPECIFIED || l.Closed() || l.waiters() > 0 {
 		return false
 	}
-	l.stock.expire(now)
-	_, ok := l.stock.take(now)
+	l.stock.freshen(now)
+	useBy, ok := l.stock.take(now)
+	if ok {
+		l.guard.note(useBy.Sub(now))
+	}
 	return ok
 }
 
@@ -180,7 +184,7 @@ func (l *Limiter) join(rank Rank, w *waiter) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.waiters() == 0 {
-		l.stock.expire(time.Now()) // Nobody was late for these.
+		l.stock.freshen(time.Now())
 	}
 	l.tickets++
 	w.ticket = l.tickets

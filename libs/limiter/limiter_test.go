@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -85,7 +86,7 @@ func TestPermitsThatAreFetchedAheadKeepThePace(t *testing.T) {
 					time.Sleep(20 * time.Millisecond) // Permits ripen unused.
 					l.Foresee()
 				}
-				if !l.Take(time.Now()) {
+				if !l.Take() {
 					assert.NoError(t, l.Wait(t.Context(), Routine, soon()))
 				}
 				mu.Lock()
@@ -101,21 +102,28 @@ func TestPermitsThatAreFetchedAheadKeepThePace(t *testing.T) {
 }
 
 func TestAPermitInStockIsGoodOnlyInItsTimeAndWhileCallsMayGoOut(t *testing.T) {
-	rules, now := &policy.Rules{}, time.Now()
-	l := New(keyspace.Account{}, fixedRules{rules})
-	at := func(ms int) time.Time { return now.Add(time.Duration(ms) * time.Millisecond) }
-	l.stock.add(run{next: at(0), useBy: at(20), spacing: 10 * time.Millisecond, count: 6})
-	assert.False(t, l.Take(at(-1)), "too early")
-	assert.True(t, l.Take(at(0)))
-	assert.False(t, l.Take(at(9)), "the next is not ripe")
-	assert.Equal(t, []bool{true, true, false}, []bool{l.Take(at(45)), l.Take(at(45)), l.Take(at(45))}, "two have expired, and two are ripe")
-	rules.Paused = true
-	assert.False(t, l.Take(at(50)))
-	rules.Paused = false
-	l.closed.Store(true)
-	assert.False(t, l.Take(at(50)))
-	l.closed.Store(false)
-	assert.True(t, l.Take(at(50)))
+	synctest.Test(t, func(t *testing.T) {
+		const ms = time.Millisecond
+		rules, now := &policy.Rules{}, time.Now()
+		l := New(keyspace.Account{}, fixedRules{rules})
+		takeAt := func(at time.Duration) bool {
+			time.Sleep(time.Until(now.Add(at)))
+			return l.Take()
+		}
+		l.stock.add(run{next: now.Add(10 * ms), useBy: now.Add(time.Second), spacing: 10 * ms, count: 6})
+		assert.False(t, takeAt(9*ms), "too early")
+		assert.True(t, takeAt(10*ms))
+		assert.False(t, takeAt(19*ms), "the next is not ripe")
+		assert.Equal(t, []bool{true, true, false}, []bool{takeAt(52 * ms), l.Take(), l.Take()}, "two have lain too long, and two are ripe")
+
+		rules.Paused = true
+		assert.False(t, takeAt(60*ms))
+		rules.Paused = false
+		l.closed.Store(true)
+		assert.False(t, l.Take())
+		assert.ErrorIs(t, l.Wait(t.Context(), Routine, soon()), ErrHalted)
+		assert.NoError(t, l.Wait(t.Context(), Probe, soon()))
+	})
 }
 
 func TestNoPermitIsFetchedAheadAgainstAQuota(t *testing.T) {

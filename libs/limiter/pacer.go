@@ -69,6 +69,10 @@ func (p *pacer) serve(now time.Time) (need demand, idle bool) {
 	for rank := range p.lines {
 		p.dismiss(Rank(rank), rules, now)
 	}
+	// With nothing in stock they ask Redis, which knows better.
+	if p.Closed() && p.stock.size() > 0 {
+		p.refuse(ErrHalted, Routine, Bulk, Urgent)
+	}
 	p.handOut(now)
 	fetched := p.stock.size()
 	urgent := len(p.lines[Urgent]) + len(p.lines[Probe])

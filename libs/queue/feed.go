@@ -145,6 +145,9 @@ func (q *Queue) Verify(ctx context.Context, head *Head) error {
 	return q.steer(ctx, head, "", "server", head.Server, "plan_cursor", "")
 }
 
+// Moving a card within a band of millions takes several times as long as any other write.
+const replanCards = 100
+
 // Replan places the next few thousand cards by the current rules, resuming
 // where any earlier call stopped. After the last it sets head's Planned.
 func (q *Queue) Replan(ctx context.Context, head *Head, planKey string) error {
@@ -153,8 +156,8 @@ func (q *Queue) Replan(ctx context.Context, head *Head, planKey string) error {
 	if err != nil {
 		return err
 	}
-	for range 20 {
-		entries, next, err := q.Scan(ctx, cursor)
+	for range 50 {
+		entries, next, err := q.scan(ctx, cursor, replanCards)
 		if err != nil {
 			return err
 		}

@@ -250,7 +250,11 @@ func (c *Change) makePlan() (err error) {
 
 // Scan gives the next few cards of a pass over them all, which starts and ends at cursor 0.
 func (q *Queue) Scan(ctx context.Context, cursor uint64) (entries []Entry, next uint64, err error) {
-	fields, next, err := q.Redis.HScan(ctx, q.Key("cards"), cursor, "", ScriptCards).Result()
+	return q.scan(ctx, cursor, ScriptCards)
+}
+
+func (q *Queue) scan(ctx context.Context, cursor uint64, cards int64) (entries []Entry, next uint64, err error) {
+	fields, next, err := q.Redis.HScan(ctx, q.Key("cards"), cursor, "", cards).Result()
 	for pair := range slices.Chunk(fields, 2) {
 		entries = append(entries, Entry{ICCID: card.Unsqueeze(pair[0]), key: pair[0], packed: pair[1]})
 	}

@@ -151,6 +151,25 @@ func TestUnsentCommandsCanBeHeldCancelledOrExpire(t *testing.T) {
 	assert.Len(t, account.Record().Of(simulator.Stop).ByCard(), 1)
 }
 
+func TestACardIsNotLoadedWithoutItsCommand(t *testing.T) {
+	r := start(t)
+	iccid := r.Account("a", nil, Behaviour{}).Add(1)[0]
+	r.Executors[0].Kill()
+	id := order(r, "stop", iccid)
+	sql(t, r, "ALTER TABLE tb_card_command RENAME TO unreadable")
+	r.FlushRedis()
+	for range 2 {
+		sql(t, r, "UPDATE tb_account_progress SET fed_revision = 0")
+		r.Eventually("the feed to try", func() (tried bool) {
+			sql(t, r, "SELECT fed_revision > 0 FROM tb_account_progress", &tried)
+			return tried
+		})
+	}
+	sql(t, r, "ALTER TABLE unreadable RENAME TO tb_card_command")
+	r.Executors[0].Start()
+	assert.Equal(t, confirmed, r.AwaitCommand(id).GetState())
+}
+
 func TestAnAcknowledgedStopSurvivesControlAndRedis(t *testing.T) {
 	r := start(t)
 	account := r.Account("a", nil, Behaviour{})

@@ -83,7 +83,7 @@ func (r *run) bulkJobs(s *lab.Simpoll, cards int) []job {
 // timeJob records a job's time, its longest Redis command and another account's rate meanwhile.
 func (r *run) timeJob(ctx context.Context, s *lab.Simpoll, j job, cards int, bystander carrier) error {
 	const (
-		slowMicroseconds, keptCommands = "200", 100_000
+		slowMicroseconds, keptCommands = "200", 1_000_000
 		// A rate needs some seconds of calls.
 		shortestWatch = 2 * time.Second
 	)
@@ -104,11 +104,19 @@ func (r *run) timeJob(ctx context.Context, s *lab.Simpoll, j job, cards int, bys
 	if err := errors.Join(sleepErr, err, rdb.ConfigSet(ctx, "slowlog-log-slower-than", "10000").Err(), rdb.SlowLogReset(ctx).Err()); err != nil {
 		return err
 	}
-	var longest time.Duration
+	var (
+		longest time.Duration
+		tooLong float64
+	)
 	for _, command := range slow {
-		longest = max(longest, command.Duration)
+		if longest = max(longest, command.Duration); command.Duration > 10*time.Millisecond {
+			tooLong++
+		}
 	}
 	r.Record(name+": longest Redis command", "ms of Redis", milliseconds(longest))
+	if tooLong > 0 {
+		r.note("%s: %.0f of the %s commands that took over %s µs took over 10 ms.", name, tooLong, count(len(slow)), slowMicroseconds)
+	}
 	r.Record(name+": another account", "% of its quota", used)
 	if cards == r.Cards {
 		r.Judge("Longest Redis command: "+j.name, milliseconds(longest), " ms", report.AtMost(10))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -50,6 +51,26 @@ func quota(ctx context.Context, r *run) (err error) {
 		}
 	}
 	return nil
+}
+
+// distant needs 500 calls under way, where the ceiling needs few.
+func distant(ctx context.Context, r *run) error {
+	const qps = 5000
+	c, group, err := backlogged(ctx, "distant", qps)
+	if err != nil {
+		return err
+	}
+	c.Adjust(func(b *simulator.Behaviour) { b.Latency = 100 * time.Millisecond })
+	s, err := r.install(ctx, group)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	record, err := r.watch(ctx, c)
+	if err == nil {
+		r.judgeQuota("qps 5,000 at 100 ms", qps, record)
+	}
+	return err
 }
 
 func (r *run) judgeQuota(setting string, qps float64, record simulator.Record) {

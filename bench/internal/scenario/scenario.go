@@ -40,6 +40,7 @@ var All = []Scenario{
 	{Name: "ceiling", About: "checks a second with an in-process carrier", run: ceiling},
 	{Name: "http", About: "the same over HTTP, with 10% and 100% of values changing", run: overHTTP},
 	{Name: "quota", About: "quota used under backlog, with 1 and 4 executors", run: quota},
+	{Name: "distant", About: "quota used at qps 5,000, with a carrier that takes 100 ms", run: distant},
 	{Name: "batching", About: "fresh checks a call, with a batch size of 50 and four intervals", run: batching},
 	{Name: "priority", About: "routine calls between a request and its call", run: priority},
 	{Name: "latency", About: "time from a request to its call, on an idle account", run: latency},

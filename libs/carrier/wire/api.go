@@ -69,7 +69,7 @@ func (a *API) Do(ctx context.Context, request Request) (Reply, error) {
 	if err != nil {
 		return Reply{}, fmt.Errorf("building the request: %w", withoutURL(err))
 	}
-	// The client would add only redirects and cookies.
+	// The client would add nothing that is wanted: no redirect is followed, and ctx has the timeout.
 	resp, err := cmp.Or(a.http.Transport, http.DefaultTransport).RoundTrip(req)
 	if err != nil {
 		return Reply{}, fmt.Errorf("calling the carrier: %w", err)

@@ -189,12 +189,12 @@ func (a *API) ListCards(ctx context.Context, request *pb.ListCardsRequest) (*pb.
 		Check: card.CheckFromProto(max(request.GetStaleCheck(), pb.CheckType_CHECK_TYPE_CARD_STATUS)),
 		Since: time.Now().Add(-fromSeconds(float64(request.GetStaleSeconds()))), Account: request.GetAccount(), After: p.after, Limit: p.limit(),
 	}
+	var cards []*fleet.Card
 	if request.GetStaleSeconds() > 0 {
-		if err := a.Staleness.Narrow(ctx, where, stale); err != nil {
-			return nil, err
-		}
+		cards, err = a.Staleness.Page(ctx, where, stale)
+	} else {
+		cards, err = fleet.Select(ctx, a.Store.Pool, where.Page("iccid", p.limit()), where.Args...)
 	}
-	cards, err := fleet.Select(ctx, a.Store.Pool, where.Page("iccid", p.limit()), where.Args...)
 	if err != nil {
 		return nil, err
 	}

@@ -59,10 +59,13 @@ func Select(ctx context.Context, q db.Querier, clause string, args ...any) ([]*C
 	}
 	// One that has ended since the card was read has raised the card's revision too.
 	commands, err := Commands.Select(ctx, q, "WHERE id = ANY($1) AND finished_at IS NULL", ids)
+	if err != nil {
+		return nil, err
+	}
 	for _, command := range commands {
 		commanded[command.GetId()].Open = command
 	}
-	return cards, err
+	return cards, nil
 }
 
 // SelectThese gives those of some cards that exist.

@@ -187,6 +187,9 @@ func (k *Keeper) follow(ctx context.Context, p *position, limit int64) (reached 
 		return reached, err
 	}
 	rows, err := fleet.SelectThese(ctx, k.store.Pool, others)
+	if err != nil {
+		return 0, err
+	}
 	var changes []*queue.Change
 	for _, row := range rows {
 		// One that has changed again is left to a later batch.
@@ -194,7 +197,7 @@ func (k *Keeper) follow(ctx context.Context, p *position, limit int64) (reached 
 			changes = append(changes, &queue.Change{ICCID: row.ICCID, Edit: func(d *queue.Draft) { schedule.Follow(d, row) }})
 		}
 	}
-	return reached, errors.Join(err, p.queue.Update(ctx, from+1, changes))
+	return reached, p.queue.Update(ctx, from+1, changes)
 }
 
 // bury removes the cards that have left the account. Requests follow a card that

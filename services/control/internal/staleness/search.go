@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/services/control/internal/db"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
@@ -21,12 +23,24 @@ type Search struct {
 	Limit          int
 }
 
-// Narrow adds a search to the rest of its page's condition.
-func (f *Finder) Narrow(ctx context.Context, where *db.Where, search Search) error {
+// Page gives the cards that a search finds among those that where picks.
+func (f *Finder) Page(ctx context.Context, where *db.Where, search Search) (cards []*fleet.Card, err error) {
+	// A card read between the two steps would leave the page short, as if it were the last.
+	err = db.Read(ctx, f.pool, func(tx pgx.Tx) error {
+		if err := f.narrow(ctx, tx, where, search); err != nil {
+			return err
+		}
+		cards, err = fleet.Select(ctx, tx, where.Page("iccid", search.Limit), where.Args...)
+		return err
+	})
+	return cards, err
+}
+
+func (f *Finder) narrow(ctx context.Context, tx pgx.Tx, where *db.Where, search Search) error {
 	readAt := fleet.ReadAtColumn(search.Check)
 	where.And("("+readAt+" IS NULL OR "+readAt+" < ?)", search.Since)
 	s := f.latest.Load()
-	feeds, err := f.feeds(ctx, search.Account)
+	feeds, err := feedsOf(ctx, tx, search.Account)
 	if err != nil || s == nil || !s.covers(feeds) {
 		return err
 	}
@@ -46,7 +60,7 @@ func (f *Finder) Narrow(ctx context.Context, where *db.Where, search Search) err
 		UNION SELECT found.iccid FROM unnest($%[3]d::text[], $%[4]d::bigint[]) feed (id, surveyed),
 			LATERAL (SELECT iccid FROM tb_iot_card %[5]s AND account = feed.id AND revision > surveyed AND revision <= surveyed + %[7]d OFFSET 0) found
 		ORDER BY 1 LIMIT %[6]d`, len(where.Args)+1, len(where.Args)+2, len(where.Args)+3, len(where.Args)+4, where, search.Limit, math.MaxInt32)
-	iccids, err := db.Column[string](ctx, f.pool, query, append(slices.Clone(where.Args), firsts, lasts, accounts, revisions)...)
+	iccids, err := db.Column[string](ctx, tx, query, append(slices.Clone(where.Args), firsts, lasts, accounts, revisions)...)
 	where.And("iccid = ANY(?)", iccids)
 	return err
 }

@@ -54,10 +54,11 @@ func (f fixture) survey(t require.TestingT) {
 func (f fixture) page(t require.TestingT, search Search) (found, scanned []string) {
 	for finder, into := range map[*Finder]*[]string{f.Finder: &found, {pool: f.pool}: &scanned} {
 		where := new(db.Where).If(search.Account != "", "account = ?", search.Account).And("iccid > ?", search.After)
-		require.NoError(t, finder.Narrow(f.ctx, where, search))
-		var err error
-		*into, err = db.Column[string](f.ctx, f.pool, "SELECT iccid FROM tb_iot_card "+where.Page("iccid", search.Limit), where.Args...)
+		cards, err := finder.Page(f.ctx, where, search)
 		require.NoError(t, err)
+		for _, c := range cards {
+			*into = append(*into, c.ICCID)
+		}
 	}
 	return found, scanned
 }

@@ -60,12 +60,12 @@ type feed struct {
 	Revision       int64
 }
 
-func (f *Finder) feeds(ctx context.Context, account string) ([]feed, error) {
+func feedsOf(ctx context.Context, q db.Querier, account string) ([]feed, error) {
 	where := new(db.Where).If(account != "", "id = ?", account)
-	return db.Rows[feed](ctx, f.pool, "SELECT id, epoch, revision FROM tb_carrier_account JOIN tb_account_feed ON account = id "+where.String(), where.Args...)
+	return db.Rows[feed](ctx, q, "SELECT id, epoch, revision FROM tb_carrier_account JOIN tb_account_feed ON account = id "+where.String(), where.Args...)
 }
 
-// covers reports whether few cards have changed since the survey, and the database has not been restored.
+// covers reports whether few cards have changed since the survey, and no restore has undone a change.
 func (s *survey) covers(feeds []feed) bool {
 	var changes int64
 	for _, feed := range feeds {
@@ -118,7 +118,7 @@ func (f *Finder) begin(ctx context.Context) error {
 	if last != nil && time.Since(last.endedAt) < min(restFactor*last.endedAt.Sub(last.began), longestRest) {
 		return nil
 	}
-	feeds, err := f.feeds(ctx, "")
+	feeds, err := feedsOf(ctx, f.pool, "")
 	if err != nil || last != nil && time.Since(last.endedAt) < surveyEvery && last.covers(feeds) {
 		return err
 	}

@@ -120,9 +120,11 @@ func (c *call) takeSlot(ctx context.Context) (free func(), err error) {
 
 // takePermit returns nil when a request may go out, at once.
 func (c *call) takePermit(ctx context.Context) error {
-	g, r, began := c.group, c.group.runner, time.Now()
+	g, r := c.group, c.group.runner
 	var waited time.Duration
-	if !c.notAfter.IsZero() || c.requests > 0 || ctx.Err() != nil || !r.limiter.Take(began) {
+	// A command's deadline is checked, and a later request's timeout begun anew, only by waiting.
+	if !c.notAfter.IsZero() || c.requests > 0 || ctx.Err() != nil || !r.limiter.Take() {
+		began := time.Now()
 		if err := c.wait(func(deadline time.Time) error { return r.limiter.Wait(ctx, g.Rank, deadline) }); err != nil {
 			return err
 		}

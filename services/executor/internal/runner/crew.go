@@ -35,6 +35,24 @@ var mostYoung = youngPerCore * runtime.GOMAXPROCS(0)
 type line struct {
 	batches []jobs
 	waiting atomic.Int64
+	// slowness rises while four calls in five are slow.
+	slowness atomic.Int64
+}
+
+const (
+	slowCall = 5 * time.Millisecond
+	// A busy moment makes some hundreds of calls slow. More than that is the carrier's doing.
+	farSlowness = 2000
+)
+
+// note takes the time of one of the account's calls.
+func (l *line) note(took time.Duration) {
+	switch slowness := l.slowness.Load(); {
+	case took >= slowCall && slowness < 2*farSlowness:
+		l.slowness.Add(1)
+	case took < slowCall && slowness > 0:
+		l.slowness.Add(-4)
+	}
 }
 
 type jobs struct {
@@ -44,6 +62,13 @@ type jobs struct {
 
 // Go runs each of count jobs soon. It never blocks.
 func (c *crew) Go(l *line, count int, run func(i int)) {
+	// A distant carrier needs many calls under way, and waiting for them to end would cost it quota.
+	if l.slowness.Load() >= farSlowness {
+		for i := range count {
+			go run(i)
+		}
+		return
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(l.batches) == 0 {

@@ -30,6 +30,7 @@ func (g *group) account(c *call, err error, tasks []task) (blame func(task) bool
 		g.stopped.Store(true)
 		return nobody
 	}
+	r.line.note(g.now().Sub(c.startedAt))
 	kind := carrier.Rejected
 	if err != nil {
 		kind = carrier.KindOf(err)

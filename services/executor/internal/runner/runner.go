@@ -1,5 +1,5 @@
-// Package runner runs one account's leases in one executor, on goroutines and
-// an HTTP transport of the account's own.
+// Package runner runs one account's leases in one executor, on an HTTP
+// transport of the account's own.
 package runner
 
 import (
