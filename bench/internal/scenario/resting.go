@@ -75,15 +75,18 @@ func (r *run) redisBytes(ctx context.Context) (float64, error) {
 
 // timeLoad empties Redis, and records how fast the fleet comes back.
 func (r *run) timeLoad(ctx context.Context, name string, pids lab.Pids, load func() error) (float64, error) {
-	if err := r.lab.EmptyRedis(ctx); err != nil {
-		return 0, err
+	m := report.Measure{Name: name, Unit: "cards/s"}
+	for range r.Repeats {
+		if err := r.lab.EmptyRedis(ctx); err != nil {
+			return 0, err
+		}
+		cpu, began := pids.CPU(), time.Now()
+		if err := load(); err != nil {
+			return 0, err
+		}
+		m.Samples, m.CPU = append(m.Samples, float64(r.Cards)/time.Since(began).Seconds()), pids.Since(cpu, float64(r.Cards)/1e6)
 	}
-	cpu, began := pids.CPU(), time.Now()
-	if err := load(); err != nil {
-		return 0, err
-	}
-	rate := float64(r.Cards) / time.Since(began).Seconds()
-	return r.Add(report.Measure{Name: name, Unit: "cards/s", Samples: []float64{rate}, CPU: pids.Since(cpu, float64(r.Cards)/1e6)}), nil
+	return r.Add(m), nil
 }
 
 // writesOf gives the commands that would write Redis's hashes and sorted sets again, whatever their layout.

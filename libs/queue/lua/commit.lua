@@ -1,7 +1,8 @@
 -- commit: replaces each card that is still as its writer read it, and moves it
 -- between bands. It is how cards are loaded, requested, re-planned and finished.
 -- ARGV: stamp, a revision that the feed must not have reached (0: any),
---       'finish' to free the cards from their leases, then for each card:
+--       'finish' to free the cards from their leases, the number of cards, then the
+--       index before each of five columns, and the columns, which may be left out if empty:
 --       key, value read, new value ('': none), token ('': not a holder), journal record
 -- Reply: for each card 0 written, 1 changed since it was read, 2 lease lost;
 --        or nothing if the rules or the feed have moved
@@ -9,14 +10,16 @@ local meta = call('HMGET', META, 'stamp', 'revision')
 local unreached = tonumber(ARGV[2])
 if meta[1] ~= ARGV[1] or unreached > 0 and tonumber(meta[2]) >= unreached then return {} end
 
-local finishing, keys = ARGV[3] == 'finish', {}
-for i = 4, #ARGV, 5 do keys[#keys + 1] = ARGV[i] end
-local values, holders = call('HMGET', CARDS, unpack(keys)), call('HMGET', HELD, unpack(keys))
+local finishing = ARGV[3] == 'finish'
+local keys = {unpack(ARGV, ARGV[5] + 1, ARGV[5] + ARGV[4])}
+local olds, news, tokens, records = tonumber(ARGV[6]), tonumber(ARGV[7]), tonumber(ARGV[8]), tonumber(ARGV[9])
+local values = call('HMGET', CARDS, unpack(keys))
+local holders = call('EXISTS', HELD) == 1 and call('HMGET', HELD, unpack(keys)) or {}
 
 local results, written, deleted, freed, journal = {}, {}, {}, {}, {}
 local live, finished, moved = {}, {}, false
 for i, key in ipairs(keys) do
-  local old, new, token, record = ARGV[5 * i], ARGV[5 * i + 1], ARGV[5 * i + 2], ARGV[5 * i + 3]
+  local old, new, token, record = ARGV[olds + i] or '', ARGV[news + i] or '', ARGV[tokens + i] or '', ARGV[records + i] or ''
   if token ~= '' and live[token] == nil then live[token] = is_live(token) end
 
   if token ~= '' and not (live[token] and holders[i] == token) then
@@ -32,14 +35,14 @@ for i, key in ipairs(keys) do
       written[n + 1], written[n + 2] = key, new
     end
     if record ~= '' then journal[#journal + 1] = record end
-    if finishing then
-      freed[#freed + 1], finished[token] = key, (finished[token] or 0) + 1
-    elseif not holders[i] and old ~= '' then
-      leave(key, old)
-    end
+    if finishing then freed[#freed + 1], finished[token] = key, (finished[token] or 0) + 1 end
     if finishing or not holders[i] then
       moved = true
-      if new ~= '' then enter(key, new) end
+      if not finishing and old ~= '' then
+        replace(key, old, new)
+      elseif new ~= '' then
+        enter(key, new)
+      end
     end
   end
 end

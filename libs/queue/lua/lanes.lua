@@ -31,6 +31,25 @@ local function enter(key, value)
   end
 end
 
+local function score_in(value, wanted)
+  for at = 2, (byte(value) or 0) * PLACE, PLACE do
+    local band, score = unpack_place('<Bi6', value, at)
+    if band == wanted then return score end
+  end
+end
+
+-- Leaves alone the places that two values share. The new one may be ''.
+local function replace(key, old, new)
+  for at = 2, byte(old) * PLACE, PLACE do
+    local band = byte(old, at)
+    if not score_in(new, band) then append(leaving, band, key) end
+  end
+  for at = 2, (byte(new) or 0) * PLACE, PLACE do
+    local band, score = unpack_place('<Bi6', new, at)
+    if score ~= score_in(old, band) then append(entering, band, score, key) end
+  end
+end
+
 local function move_cards()
   for band, keys in pairs(leaving) do call('ZREM', BAND .. band, unpack(keys)) end
   for band, entries in pairs(entering) do

@@ -25,7 +25,7 @@ type crew struct {
 
 // However slow the jobs are, a core starts youngPerCore of them every two ticks.
 const (
-	youngPerCore = 32
+	youngPerCore = 24
 	crewTick     = 10 * time.Millisecond
 )
 
