@@ -113,6 +113,11 @@ func (l *Lab) EmptyRedis(ctx context.Context) error {
 		l.Redis.ConfigSet(ctx, "appendonly", "no").Err(), l.Redis.ConfigSet(ctx, "appendonly", "yes").Err())
 }
 
+// RenewRedis starts an empty one, whose memory no earlier run has fragmented.
+func (l *Lab) RenewRedis(ctx context.Context) error {
+	return errors.Join(l.EmptyRedis(ctx), l.redis.Stop(), l.redis.Start(ctx))
+}
+
 // Settle does now the upkeep that a bulk load leaves PostgreSQL, so that no measurement pays for it.
 func (l *Lab) Settle(ctx context.Context) error {
 	_, err := l.DB.Exec(ctx, "VACUUM ANALYZE")

@@ -55,7 +55,7 @@ func load(ctx context.Context, r *run) error {
 	r.Record("PostgreSQL, with indexes", "B a card", tableBytes/float64(r.Cards))
 
 	writes, err := writesOf(ctx, r.lab.Redis)
-	if err != nil {
+	if err := errors.Join(err, r.lab.RenewRedis(ctx)); err != nil {
 		return err
 	}
 	bare, err := r.timeLoad(ctx, "bare pipelined writes", r.lab.Pids(), func() error { return pipeline(ctx, r.lab.Redis, writes) })

@@ -18,8 +18,11 @@ import (
 )
 
 const (
-	feedCards   = 5000
-	nextChanges = "WHERE account = $1 AND revision > $2 AND revision <= $3 ORDER BY revision LIMIT $4"
+	feedCards = fleet.ChunkCards
+	// A long load goes in larger batches, whose cards lie closer together in their bands.
+	bulkFeedCards    = 20_000
+	reloadedCommands = 5000
+	nextChanges      = "WHERE account = $1 AND revision > $2 AND revision <= $3 ORDER BY revision LIMIT $4"
 )
 
 // foreign reports whether Redis is empty, follows another history of PostgreSQL, or has missed tombstones that are gone.
@@ -90,7 +93,7 @@ func (k *Keeper) applyRules(ctx context.Context, p *position) (changed bool, err
 // Each may have been sent, unknown to both stores, and so may yet land.
 func (k *Keeper) reloadCommands(ctx context.Context, p *position) error {
 	commanded, err := db.Column[string](ctx, k.store.Pool,
-		"SELECT iccid FROM tb_card_command WHERE finished_at IS NULL AND account = $1 ORDER BY id LIMIT $2", p.Account, feedCards)
+		"SELECT iccid FROM tb_card_command WHERE finished_at IS NULL AND account = $1 ORDER BY id LIMIT $2", p.Account, reloadedCommands)
 	if err != nil {
 		return err
 	}
@@ -143,12 +146,12 @@ func (k *Keeper) feed(ctx context.Context, p *position) (reached int64, err erro
 			return 0, err
 		}
 	}
-	tombstones, err := fleet.Tombstones(ctx, pool, nextChanges, p.Account, from, reached, feedCards)
+	tombstones, err := fleet.Tombstones(ctx, pool, nextChanges, p.Account, from, reached, p.batch)
 	if err != nil {
 		return 0, err
 	}
-	if len(tombstones) == feedCards {
-		reached = tombstones[feedCards-1].Revision
+	if len(tombstones) == p.batch {
+		reached = tombstones[p.batch-1].Revision
 	}
 	if reached, err = k.follow(ctx, p, reached); err != nil {
 		return 0, err
@@ -171,7 +174,7 @@ func (k *Keeper) follow(ctx context.Context, p *position, limit int64) (reached 
 	)
 	reached = limit
 	if err := fleet.Each(ctx, k.store.Pool, func(row *fleet.Card) error {
-		if seen++; seen == feedCards {
+		if seen++; seen == p.batch {
 			reached = row.Revision
 		}
 		if isNew := row.Born > from || row.Revision <= p.head.Target; !isNew || row.Command.ID != "" {
@@ -179,25 +182,34 @@ func (k *Keeper) follow(ctx context.Context, p *position, limit int64) (reached 
 			return nil
 		}
 		return intake.Add(row.ICCID, func(d *queue.Draft) { schedule.Follow(d, row) })
-	}, nextChanges, p.Account, from, limit, feedCards); err != nil {
+	}, nextChanges, p.Account, from, limit, p.batch); err != nil {
 		return 0, err
 	}
 	refused, err := intake.Commit(ctx, from+1)
-	if others = append(others, refused...); err != nil || len(others) == 0 {
-		return reached, err
-	}
-	rows, err := fleet.SelectThese(ctx, k.store.Pool, others)
 	if err != nil {
 		return 0, err
 	}
+	for some := range slices.Chunk(append(others, refused...), fleet.ChunkCards) {
+		if err := k.followKnown(ctx, p, some, reached); err != nil {
+			return 0, err
+		}
+	}
+	return reached, nil
+}
+
+// followKnown applies cards that Redis may have already. One that has changed again is left to a later batch.
+func (k *Keeper) followKnown(ctx context.Context, p *position, iccids []string, reached int64) error {
+	rows, err := fleet.SelectThese(ctx, k.store.Pool, iccids)
+	if err != nil {
+		return err
+	}
 	var changes []*queue.Change
 	for _, row := range rows {
-		// One that has changed again is left to a later batch.
 		if row.Account == p.Account && row.Revision <= reached {
 			changes = append(changes, &queue.Change{ICCID: row.ICCID, Edit: func(d *queue.Draft) { schedule.Follow(d, row) }})
 		}
 	}
-	return reached, p.queue.Update(ctx, from+1, changes)
+	return p.queue.Update(ctx, p.head.Revision+1, changes)
 }
 
 // bury removes the cards that have left the account. Requests follow a card that

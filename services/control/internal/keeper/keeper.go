@@ -9,10 +9,12 @@ package keeper
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/simpoll/simpoll/libs/daemon"
 	"github.com/simpoll/simpoll/libs/keyspace"
@@ -44,6 +46,8 @@ type Keeper struct {
 	schedule  *schedule.Schedule
 	rates     rates
 	scannedAt time.Time
+	// bulkTurns bounds the long loads that go at once. More would only take CPU from Redis.
+	bulkTurns *semaphore.Weighted
 
 	mu  sync.Mutex
 	ctx context.Context
@@ -56,7 +60,8 @@ type Keeper struct {
 func New(service *daemon.Service, store *fleet.Store, schedule *schedule.Schedule) *Keeper {
 	return &Keeper{
 		service: service, store: store, catalog: store.Catalog, schedule: schedule,
-		rung: map[string]bool{}, troubles: map[string]*daemon.Trouble{},
+		bulkTurns: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)) + 1),
+		rung:      map[string]bool{}, troubles: map[string]*daemon.Trouble{},
 	}
 }
 
@@ -105,15 +110,16 @@ func (k *Keeper) answer(account string, more bool) bool {
 }
 
 func (k *Keeper) keep(ctx context.Context, account string, trouble *daemon.Trouble) {
-	for more := false; k.answer(account, more); {
-		pause, err := k.lockedStep(ctx, account)
+	for pause := done; k.answer(account, pause != done); {
+		var err error
+		pause, err = k.lockedStep(ctx, account, pause == againInBulk)
 		if errors.Is(err, queue.ErrOvertaken) || errors.Is(err, queue.ErrNotLoaded) {
 			pause, err = again, nil
 		}
 		if trouble.Note(ctx, err); err != nil {
 			pause = retryAfter // A failed batch is tried again, never skipped.
 		}
-		if more = pause != done; !daemon.Sleep(ctx, pause) {
+		if !daemon.Sleep(ctx, pause) {
 			return
 		}
 	}
@@ -121,11 +127,20 @@ func (k *Keeper) keep(ctx context.Context, account string, trouble *daemon.Troub
 
 // A step answers with how long to pause before the next.
 const (
-	done  time.Duration = 0
-	again time.Duration = 1
+	done        time.Duration = 0
+	again       time.Duration = 1
+	againInBulk time.Duration = 2
 )
 
-func (k *Keeper) lockedStep(ctx context.Context, account string) (time.Duration, error) {
+func (k *Keeper) lockedStep(ctx context.Context, account string, inBulk bool) (time.Duration, error) {
+	batch := feedCards
+	if inBulk {
+		if err := k.bulkTurns.Acquire(ctx, 1); err != nil {
+			return done, err
+		}
+		defer k.bulkTurns.Release(1)
+		batch = bulkFeedCards
+	}
 	ctx, cancel := context.WithTimeout(ctx, stepLimit)
 	defer cancel()
 	q := k.schedule.Queue(account)
@@ -141,11 +156,15 @@ func (k *Keeper) lockedStep(ctx context.Context, account string) (time.Duration,
 	if p == nil {
 		return done, err
 	}
+	p.batch = batch
 	// Neither direction waits for the other to work: a full Redis needs its journal drained.
 	inward := k.stepInward(ctx, p)
 	pause, outward := k.stepOutward(ctx, p)
-	if p.behind() {
-		pause = again // The journal's rest must not slow a load or a re-plan.
+	// The journal's rest must not slow a load or a re-plan.
+	if p.Revision-p.head.Revision > int64(batch+bulkFeedCards) {
+		pause = againInBulk
+	} else if p.behind() {
+		pause = again
 	}
 	return pause, errors.Join(outward, inward)
 }
@@ -156,6 +175,8 @@ type position struct {
 	queue   *queue.Queue
 	head    *queue.Head
 	progress
+	// batch is how many changes the feed may apply in this step.
+	batch int
 }
 
 type progress struct {
@@ -187,7 +208,7 @@ func (k *Keeper) position(ctx context.Context, account string) (*position, error
 		return nil, err
 	}
 	rows[0].CatalogVersion = snapshot.Version
-	return &position{snapshot.Account(account), q, head, rows[0]}, nil
+	return &position{account: snapshot.Account(account), queue: q, head: head, progress: rows[0]}, nil
 }
 
 // scan nudges every account that has work, and reviews the accounts' alerts.
