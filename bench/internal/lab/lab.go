@@ -115,7 +115,8 @@ func (l *Lab) EmptyRedis(ctx context.Context) error {
 
 // RenewRedis starts an empty one, whose memory no earlier run has fragmented.
 func (l *Lab) RenewRedis(ctx context.Context) error {
-	return errors.Join(l.EmptyRedis(ctx), l.redis.Stop(), l.redis.Start(ctx))
+	l.redis.Kill()
+	return errors.Join(os.RemoveAll(filepath.Join(l.Dir, "redis", "appendonlydir")), l.redis.Start(ctx))
 }
 
 // Settle does now the upkeep that a bulk load leaves PostgreSQL, so that no measurement pays for it.

@@ -49,15 +49,20 @@ func resultFor(results []carrier.Result, likely int, iccid string) carrier.Resul
 
 var msisdnShape = regexp.MustCompile(`^\+?[0-9]{1,20}$`)
 
+// vet gives a card that has no MSISDN the one that a result has learned, and says why the result is no answer, if it is not.
+func vet(result *carrier.Result, check card.Check, msisdn *string) error {
+	if *msisdn == "" && result.MSISDN != "" && msisdnShape.MatchString(result.MSISDN) {
+		*msisdn = result.MSISDN
+	}
+	if result.Err == nil && !result.Values.Has.Has(check) {
+		return fmt.Errorf("the reply has no %s for the card", check)
+	}
+	return result.Err
+}
+
 func (c *call) settle(t task, check card.Check, result carrier.Result) {
-	if t.Card.MSISDN == "" && result.MSISDN != "" && msisdnShape.MatchString(result.MSISDN) {
-		t.Card.MSISDN = result.MSISDN
-	}
-	if result.Err == nil && !result.Values.Has.Has(check.Reads()) {
-		result.Err = fmt.Errorf("the reply has no %s for the card", check.Reads())
-	}
-	if result.Err != nil {
-		t.Fail(check, card.Failure{At: c.group.now(), Error: result.Err.Error()}, c.startedAt)
+	if err := vet(&result, check.Reads(), &t.Card.MSISDN); err != nil {
+		t.Fail(check, card.Failure{At: c.group.now(), Error: err.Error()}, c.startedAt)
 		return
 	}
 	t.Succeed(check, result.Values, c.startedAt)

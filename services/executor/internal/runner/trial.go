@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
@@ -81,18 +80,13 @@ func (g *group) tryRead(read *trialRead, subject *carrier.Card) {
 		result = resultFor(results, 0, subject.ICCID)
 		return err
 	})
-	if subject.MSISDN == "" && msisdnShape.MatchString(result.MSISDN) {
-		subject.MSISDN = result.MSISDN
-	}
-	switch {
+	switch unusable := vet(&result, check, &subject.MSISDN); {
 	case err != nil && c.interrupted:
 		read.Fault = notCompleted
 	case err != nil:
 		read.Fault = trialFaults[carrier.KindOf(err)]
-	case result.Err != nil:
-		read.Fault, err = trialFaults[carrier.Rejected], result.Err
-	case !result.Values.Has.Has(check):
-		read.Fault, err = trialFaults[carrier.Rejected], fmt.Errorf("the reply has no %s for the card", check)
+	case unusable != nil:
+		read.Fault, err = trialFaults[carrier.Rejected], unusable
 	default:
 		read.Values = result.Values.Proto(card.AllChecks, time.Time{})
 		return
