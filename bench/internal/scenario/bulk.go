@@ -83,7 +83,7 @@ func (r *run) bulkJobs(s *lab.Simpoll, cards int) []job {
 // timeJob records a job's time, its longest Redis command and another account's rate meanwhile.
 func (r *run) timeJob(ctx context.Context, s *lab.Simpoll, j job, cards int, bystander carrier) error {
 	const (
-		slowMicroseconds, keptCommands = "200", 1_000_000
+		slowMicroseconds, keptCommands = "500", 100_000
 		// A rate needs some seconds of calls.
 		shortestWatch = 2 * time.Second
 	)
