@@ -11,6 +11,10 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 export RAPID_SEED ?= 1
 export RAPID_NOFAILFILE := true
 
+# The linter caches findings by content but with absolute paths. Shared with another
+# checkout, it would look there for the "generated" and "nolint" marks that excuse them.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+
 .PHONY: help build install dist servers deploy-tools generate check-generated check-breaking lint format test demo bench soak
 
 help: ## List the targets
