@@ -119,9 +119,15 @@ func (l *Lab) RenewRedis(ctx context.Context) error {
 	return errors.Join(os.RemoveAll(filepath.Join(l.Dir, "redis", "appendonlydir")), l.redis.Start(ctx))
 }
 
-// Settle does now the upkeep that a bulk load leaves PostgreSQL, so that no measurement pays for it.
-func (l *Lab) Settle(ctx context.Context) error {
+// Vacuum does now the upkeep that one system leaves PostgreSQL, so that the next does not pay for it.
+func (l *Lab) Vacuum(ctx context.Context) error {
 	_, err := l.DB.Exec(ctx, "VACUUM ANALYZE")
+	return err
+}
+
+// Settle is Vacuum after a bulk load, which also leaves much to be written.
+func (l *Lab) Settle(ctx context.Context) error {
+	err := l.Vacuum(ctx)
 	if err == nil {
 		_, err = l.DB.Exec(ctx, "CHECKPOINT")
 	}

@@ -32,6 +32,7 @@ type Simpoll struct {
 	pb.CheckServiceClient
 	pb.PollingConfigServiceClient
 	pb.StatsServiceClient
+	pb.SystemServiceClient
 
 	Conn *grpc.ClientConn
 	// URL is that of the REST API.
@@ -62,7 +63,8 @@ func (l *Lab) Install(ctx context.Context, env ...string) (*Simpoll, error) {
 	s := &Simpoll{
 		AccountServiceClient: pb.NewAccountServiceClient(conn), CardServiceClient: pb.NewCardServiceClient(conn),
 		CheckServiceClient: pb.NewCheckServiceClient(conn), PollingConfigServiceClient: pb.NewPollingConfigServiceClient(conn),
-		StatsServiceClient: pb.NewStatsServiceClient(conn), Conn: conn, lab: l, grpcAddr: grpcAddr,
+		StatsServiceClient: pb.NewStatsServiceClient(conn), SystemServiceClient: pb.NewSystemServiceClient(conn),
+		Conn: conn, lab: l, grpcAddr: grpcAddr,
 		env: slices.Concat(env, []string{
 			"SIMPOLL_REDIS_URL=" + l.RedisURL, "SIMPOLL_POSTGRES_URL=" + l.PostgresURL, "SIMPOLL_NSQD=" + nsqdAddr,
 			"SIMPOLL_GRPC_LISTEN=" + grpcAddr, "SIMPOLL_CONTROL=" + grpcAddr, "SIMPOLL_LOG_LEVEL=warn",

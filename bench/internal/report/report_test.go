@@ -26,6 +26,15 @@ func TestPercentileIsTheNearestRank(t *testing.T) {
 	}
 }
 
+func TestJoinedWindowsAreComparedInPairs(t *testing.T) {
+	ours := Join([]Measure{
+		{Name: "ours", Unit: "checks/s", Samples: []float64{30}, CPU: map[string]float64{"Redis": 4}},
+		{Name: "ours", Unit: "checks/s", Samples: []float64{10}, CPU: map[string]float64{"Redis": 8}},
+	})
+	assert.Equal(t, Measure{Name: "ours", Unit: "checks/s", Samples: []float64{30, 10}, CPU: map[string]float64{"Redis": 6}}, ours)
+	assert.Equal(t, []float64{2, 2.5}, Ratios(ours.Samples, []float64{15, 4}))
+}
+
 func TestNumber(t *testing.T) {
 	for value, want := range map[float64]string{0: "0", 0.012345: "0.0123", 95.96: "96", 13_700.4: "13,700", 1e6: "1,000,000"} {
 		assert.Equal(t, want, Number(value))

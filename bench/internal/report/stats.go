@@ -16,3 +16,24 @@ func Percentile(samples []float64, percent float64) float64 {
 	rank := int(math.Ceil(percent * float64(len(samples)) / 100))
 	return slices.Sorted(slices.Values(samples))[max(rank, 1)-1]
 }
+
+// Ratios divides each sample by its counterpart.
+func Ratios(samples, counterparts []float64) []float64 {
+	ratios := make([]float64, len(samples))
+	for i, sample := range samples {
+		ratios[i] = sample / counterparts[i]
+	}
+	return ratios
+}
+
+// Join makes one measure of several that were taken apart, with the mean of their CPU times. There must be one.
+func Join(parts []Measure) Measure {
+	whole := Measure{Name: parts[0].Name, Unit: parts[0].Unit, CPU: map[string]float64{}}
+	for _, part := range parts {
+		whole.Samples = append(whole.Samples, part.Samples...)
+		for process, micros := range part.CPU {
+			whole.CPU[process] += micros / float64(len(parts))
+		}
+	}
+	return whole
+}

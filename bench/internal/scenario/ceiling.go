@@ -31,24 +31,22 @@ func alwaysDue(account *pb.CarrierAccount, cards int) lab.Group {
 
 func ceiling(ctx context.Context, r *run) error {
 	r.Title = fmt.Sprintf("Checks a second: %s cards always due, one a call, an in-process carrier", count(r.Cards))
-	ours, _, err := r.simpollCeiling(ctx, "simpoll", r.Cards)
+	c, err := r.openContest(ctx, instantAccount("busy", unlimitedQPS), nil)
+	if err != nil {
+		return err
+	}
+	defer c.simpoll.Close()
+	rivals, err := c.enter(ctx, r.order(), r.peers...)
+	if err != nil {
+		return err
+	}
+	result, err := c.hold(ctx, "", rivals)
 	if err != nil {
 		return err
 	}
 	targets := map[string][2]float64{river: {2, 3}, asynq: {7, 10}}
 	for _, p := range r.peers {
-		if err := r.loadPeer(ctx, p, r.order()); err != nil {
-			return err
-		}
-		order, err := r.tune(ctx, p, r.order(), nil)
-		if err != nil {
-			return err
-		}
-		m, err := r.peerRate(ctx, r.Options, p, order, nil)
-		if err != nil {
-			return err
-		}
-		r.Judge("Rate against "+p.Name, ours/r.Add(m), "×", report.AtLeast(targets[p.Name][0]), report.AtLeast(targets[p.Name][1]))
+		r.Judge("Rate against "+p.Name, result.ratios[p.Name], "×", report.AtLeast(targets[p.Name][0]), report.AtLeast(targets[p.Name][1]))
 	}
 	return nil
 }

@@ -2,10 +2,8 @@ package scenario
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
-	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/bench/internal/fleet"
 	"github.com/simpoll/simpoll/bench/internal/peer"
 	"github.com/simpoll/simpoll/bench/internal/report"
@@ -29,104 +27,57 @@ func (c carrier) change(cards, percent int) {
 	}
 }
 
-func withChanging(name string, percent int) string {
-	return fmt.Sprintf("%s, %d%% changing", name, percent)
-}
-
 func overHTTP(ctx context.Context, r *run) error {
 	r.Title = fmt.Sprintf("Checks a second over HTTP: %s cards always due, changed values stored", count(r.Cards))
-	c, err := startCarrier(ctx, simulator.Options{UsageRate: 10_000})
+	sim, err := startCarrier(ctx, simulator.Options{UsageRate: 10_000})
 	if err != nil {
 		return err
 	}
-	order := r.order()
-	order.CarrierURL, order.APIKey = c.url, c.Credentials()["api_key"]
-	ours, err := r.simpollOverHTTP(ctx, c, order)
+	sim.change(r.Cards, changing[0])
+	c, err := r.openContest(ctx, sim.account("busy", unlimitedQPS), sim.calls)
 	if err != nil {
 		return err
 	}
-	for _, p := range r.peers {
-		if err := r.peerOverHTTP(ctx, c, p, order, ours); err != nil {
+	defer c.simpoll.Close()
+	rivals, err := c.enterOverHTTP(ctx, sim)
+	if err != nil {
+		return err
+	}
+	for i, percent := range changing {
+		if i > 0 {
+			sim.change(r.Cards, percent)
+			rivals = rivals[1:] // The loop stores nothing, so it has nothing new to show.
+		}
+		suffix := fmt.Sprintf(", %d%% changing", percent)
+		result, err := c.hold(ctx, suffix, rivals)
+		if err != nil {
 			return err
+		}
+		// A rate that PostgreSQL cannot keep up with would not last.
+		r.Judge("Oldest value not yet stored"+suffix, result.lagSeconds, " s", report.AtMost(2))
+		if ratio, ok := result.ratios[bareLoop]; ok {
+			r.Judge("Rate against a bare loop"+suffix, ratio, "×", report.AtLeast(0.5))
+		}
+		for _, p := range r.peers {
+			r.Judge("Rate against "+p.Name+suffix, result.ratios[p.Name], "×", report.AtLeast(1), report.AtLeast(2))
 		}
 	}
 	r.note("The carrier runs in the benchmark's process. simpoll also stores an event for each change; the peers do not.")
 	return nil
 }
 
-func (r *run) simpollOverHTTP(ctx context.Context, c carrier, order peer.Order) (rates []float64, err error) {
-	c.change(r.Cards, changing[0])
-	group := alwaysDue(c.account("busy", unlimitedQPS), r.Cards)
-	s, err := r.install(ctx, group)
+// enterOverHTTP gives the bare loop, and then the peers.
+func (c *contest) enterOverHTTP(ctx context.Context, sim carrier) ([]rival, error) {
+	order := c.order()
+	order.CarrierURL, order.APIKey = sim.url, sim.Credentials()["api_key"]
+	if err := peer.CreateTable(ctx, c.lab.DB, c.Cards); err != nil {
+		return nil, err
+	}
+	peers, err := c.enter(ctx, order, c.peers...)
 	if err != nil {
 		return nil, err
 	}
-	defer s.Close()
-	for i, percent := range changing {
-		if i > 0 {
-			// The machine's speed drifts, so the loop runs right after what it is compared with.
-			if err := errors.Join(s.Pause(ctx, true, group.IDs()...), r.bareLoop(ctx, c, order, rates[0])); err != nil {
-				return nil, err
-			}
-			c.change(r.Cards, percent)
-			if err := s.Pause(ctx, false, group.IDs()...); err != nil {
-				return nil, err
-			}
-		}
-		name := withChanging("simpoll", percent)
-		m, err := r.simpollRate(ctx, s, name, c.calls)
-		if err != nil {
-			return nil, err
-		}
-		stats, err := s.GetPollingStats(ctx, &pb.GetPollingStatsRequest{})
-		if err != nil {
-			return nil, err
-		}
-		var lag float64
-		for _, account := range stats.GetAccounts() {
-			if lag = max(lag, account.GetJournalLagSeconds()); account.GetCalls().GetFailed() > 0 {
-				r.note("%s: %d calls of %s have failed.", name, account.GetCalls().GetFailed(), account.GetAccount())
-			}
-		}
-		rates = append(rates, r.Add(m))
-		// A rate that PostgreSQL cannot keep up with would not last.
-		r.Judge(withChanging("Oldest value not yet stored", percent), lag, " s", report.AtMost(2))
-	}
-	return rates, nil
-}
-
-func (r *run) bareLoop(ctx context.Context, c carrier, order peer.Order, ours float64) (err error) {
-	loop := Peer{Name: bareLoop, program: r.lab.Role(role.Loop), tunings: []peer.Tuning{{Workers: 16}, {Workers: 128}}}
 	order.PostgresURL = ""
-	if order, err = r.tune(ctx, loop, order, c.calls); err != nil {
-		return err
-	}
-	m, err := r.peerRate(ctx, r.Options, loop, order, c.calls)
-	if err == nil {
-		r.Judge(withChanging("Rate against a bare loop", changing[0]), ours/r.Add(m), "×", report.AtLeast(0.5))
-	}
-	return err
-}
-
-func (r *run) peerOverHTTP(ctx context.Context, c carrier, p Peer, order peer.Order, ours []float64) (err error) {
-	if err := r.loadPeer(ctx, p, order); err != nil {
-		return err
-	}
-	if err := peer.CreateTable(ctx, r.lab.DB, r.Cards); err != nil {
-		return err
-	}
-	for i, percent := range changing {
-		if c.change(r.Cards, percent); i == 0 {
-			if order, err = r.tune(ctx, p, order, c.calls); err != nil {
-				return err
-			}
-		}
-		m, err := r.peerRate(ctx, r.Options, p, order, c.calls)
-		if err != nil {
-			return err
-		}
-		m.Name = withChanging(p.Name, percent)
-		r.Judge("Rate against "+m.Name, ours[i]/r.Add(m), "×", report.AtLeast(1), report.AtLeast(2))
-	}
-	return nil
+	loop, err := c.enter(ctx, order, Peer{Name: bareLoop, program: c.lab.Role(role.Loop), tunings: []peer.Tuning{{Workers: 16}, {Workers: 128}}})
+	return append(loop, peers...), err
 }

@@ -74,15 +74,6 @@ func (r *run) order() peer.Order {
 	return peer.Order{Cards: r.Cards, RedisURL: r.lab.RedisURL, PostgresURL: r.lab.PostgresURL}
 }
 
-// loadPeer empties the servers, and gives the peer its fleet.
-func (r *run) loadPeer(ctx context.Context, p Peer, order peer.Order) error {
-	if err := r.lab.Empty(ctx); err != nil {
-		return err
-	}
-	_, err := p.to(peer.Load, order).Run(ctx)
-	return err
-}
-
 // tune tries each of a peer's tunings briefly, and gives the order with the fastest.
 // A nil counter stands for the in-process carrier.
 func (r *run) tune(ctx context.Context, p Peer, order peer.Order, done counter) (peer.Order, error) {
@@ -108,7 +99,7 @@ func (r *run) tune(ctx context.Context, p Peer, order peer.Order, done counter) 
 func (r *run) trial() Options { return Options{Warmup: r.Warmup / 2, Window: r.Window / 2, Repeats: 1} }
 
 func (r *run) peerRate(ctx context.Context, o Options, p Peer, order peer.Order, done counter) (m report.Measure, err error) {
-	if err := r.lab.Settle(ctx); err != nil {
+	if err := r.lab.Vacuum(ctx); err != nil {
 		return m, err
 	}
 	worker, err := p.to(peer.Work, order).Start(ctx)

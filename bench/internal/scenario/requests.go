@@ -132,7 +132,10 @@ func (r *run) simpollLatency(ctx context.Context, requests int) (float64, error)
 func (r *run) peerLatency(ctx context.Context, p Peer, requests int) (float64, error) {
 	order := r.order()
 	order.Cards, order.Tuning = 0, p.quickest
-	if err := r.loadPeer(ctx, p, order); err != nil {
+	if err := r.lab.Empty(ctx); err != nil {
+		return 0, err
+	}
+	if _, err := p.to(peer.Load, order).Run(ctx); err != nil {
 		return 0, err
 	}
 	worker, err := p.to(peer.Work, order).With(timeCalls).Start(ctx)

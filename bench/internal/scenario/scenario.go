@@ -83,7 +83,7 @@ func (r *run) note(format string, args ...any) {
 	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
 }
 
-// install starts simpoll with some groups of accounts. Close it before the next system runs.
+// install starts simpoll with some groups of accounts. Close it when done.
 func (r *run) install(ctx context.Context, groups ...lab.Group) (*lab.Simpoll, error) {
 	s, err := r.lab.Install(ctx)
 	for _, group := range groups {
