@@ -46,6 +46,7 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 	r.Refuses(400, upsert, JSON{"cards": make([]struct{}, 10_001)}, "cards", "10000")
 	r.Refuses(413, upsert, bytes.Repeat([]byte(" "), 33<<20), "too large")
 	r.Refuses(400, upsert, []byte("{"))
+	r.Refuses(400, config, []byte(`{"name": "one"} {"name": "two"}`), "goes on")
 	r.Refuses(400, config, JSON{"carddata_check_interval": -5}, "carddata_check_interval")
 	r.Refuses(400, config, JSON{"account": "nobody"}, "account", "nobody")
 	r.Refuses(400, config, JSON{"card_condition": "SLEEPY"}, "SLEEPY")
@@ -60,6 +61,16 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 	assert.Empty(t, r.REST("GET /v1/polling-configs", nil)["polling_configs"])
 	assert.Len(t, r.REST("GET /v1/carrier-accounts", nil)["carrier_accounts"], 1)
 	assert.Equal(t, "30,120,600,1800", r.REST("GET /v1/system-configs/polling.failure.backoff_seconds", nil)["value"])
+}
+
+func TestNullUnsetsAnIntervalAndNothingElse(t *testing.T) {
+	r := start(t)
+	id := r.Config(JSON{"name": "kept", "carddata_check_interval": 60, "realname_check_interval": 60, "package_check_interval": 60})
+	config := r.REST(fmt.Sprint("PATCH /v1/polling-configs/", id), JSON{"name": nil, "carddata_check_interval": nil, "realnameCheckInterval": nil})
+	assert.Empty(t, config["carddata_check_interval"])
+	assert.Empty(t, config["realname_check_interval"])
+	assert.Equal(t, 60.0, config["package_check_interval"])
+	assert.Equal(t, "kept", config["name"])
 }
 
 func TestCardsAreUpsertedListedAndSearched(t *testing.T) {

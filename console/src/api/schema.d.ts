@@ -590,7 +590,7 @@ export interface paths {
         delete: operations["DeletePollingConfig"];
         options?: never;
         head?: never;
-        /** Changes the fields that are given. An interval of 0 unsets it. */
+        /** Changes the fields that are given. An interval of 0, or null over REST, unsets it. */
         patch: operations["UpdatePollingConfig"];
         trace?: never;
     };

@@ -40,7 +40,7 @@ type PollingConfigServiceClient interface {
 	GetPollingConfig(ctx context.Context, in *PollingConfigRef, opts ...grpc.CallOption) (*PollingConfig, error)
 	// Lists configs, strongest first.
 	ListPollingConfigs(ctx context.Context, in *ListPollingConfigsRequest, opts ...grpc.CallOption) (*ListPollingConfigsResponse, error)
-	// Changes the fields that are given. An interval of 0 unsets it.
+	// Changes the fields that are given. An interval of 0, or null over REST, unsets it.
 	UpdatePollingConfig(ctx context.Context, in *PollingConfig, opts ...grpc.CallOption) (*PollingConfig, error)
 	DeletePollingConfig(ctx context.Context, in *PollingConfigRef, opts ...grpc.CallOption) (*emptypb.Empty, error)
 	// Says what creating a config, or with an id updating it, would do. It saves nothing.
@@ -127,7 +127,7 @@ type PollingConfigServiceServer interface {
 	GetPollingConfig(context.Context, *PollingConfigRef) (*PollingConfig, error)
 	// Lists configs, strongest first.
 	ListPollingConfigs(context.Context, *ListPollingConfigsRequest) (*ListPollingConfigsResponse, error)
-	// Changes the fields that are given. An interval of 0 unsets it.
+	// Changes the fields that are given. An interval of 0, or null over REST, unsets it.
 	UpdatePollingConfig(context.Context, *PollingConfig) (*PollingConfig, error)
 	DeletePollingConfig(context.Context, *PollingConfigRef) (*emptypb.Empty, error)
 	// Says what creating a config, or with an id updating it, would do. It saves nothing.
