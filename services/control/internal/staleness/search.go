@@ -49,7 +49,7 @@ func (f *Finder) narrow(ctx context.Context, tx pgx.Tx, where *db.Where, search 
 		revisions []int64
 	)
 	for _, feed := range feeds {
-		if surveyed := s.revisions[feed.Epoch]; feed.Revision > surveyed {
+		if surveyed := s.revisions[feed.History]; feed.Revision > surveyed {
 			accounts, revisions = append(accounts, feed.Account), append(revisions, surveyed)
 		}
 	}

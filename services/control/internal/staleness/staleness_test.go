@@ -108,3 +108,15 @@ func TestASurveyIsTrustedUntilTheDatabaseGoesBack(t *testing.T) {
 	found, _ = f.page(t, search)
 	require.Equal(t, []string{"1"}, found)
 }
+
+func TestARestoreOfReadTimesAloneIsNoticed(t *testing.T) {
+	f, search := newFixture(t), Search{Check: card.CheckUsage, Since: epoch, Limit: 10}
+	f.put(t, "1", "a", nil)
+	f.exec(t, "CREATE TABLE backup AS TABLE tb_iot_card")
+	f.exec(t, "UPDATE tb_iot_card SET carddata_read_at = $1", epoch)
+	f.survey(t)
+	f.exec(t, "TRUNCATE tb_iot_card")
+	f.exec(t, "INSERT INTO tb_iot_card TABLE backup")
+	found, _ := f.page(t, search)
+	require.Equal(t, []string{"1"}, found)
+}

@@ -42,7 +42,7 @@ func New(pool *pgxpool.Pool) *Finder { return &Finder{pool: pool, spanCards: 100
 
 // A survey's spans hold every card whose revision is at most its account's here.
 type survey struct {
-	// revisions is by the account's epoch, which tells it from a namesake.
+	// revisions is by feed.History.
 	revisions      map[string]int64
 	spans          []span
 	began, endedAt time.Time
@@ -56,23 +56,27 @@ type span struct {
 }
 
 type feed struct {
-	Account, Epoch string
-	Revision       int64
+	Account string
+	// History tells the account from a namesake, and from itself before a restore, which
+	// takes read times back and always brings another server process or another file.
+	History  string
+	Revision int64
 }
 
 func feedsOf(ctx context.Context, q db.Querier, account string) ([]feed, error) {
 	where := new(db.Where).If(account != "", "id = ?", account)
-	return db.Rows[feed](ctx, q, "SELECT id, epoch, revision FROM tb_carrier_account JOIN tb_account_feed ON account = id "+where.String(), where.Args...)
+	return db.Rows[feed](ctx, q, `SELECT id, concat(epoch, pg_postmaster_start_time(), pg_relation_filepath('tb_iot_card')), revision
+		FROM tb_carrier_account JOIN tb_account_feed ON account = id `+where.String(), where.Args...)
 }
 
 // covers reports whether few cards have changed since the survey, and no restore has undone a change.
 func (s *survey) covers(feeds []feed) bool {
 	var changes int64
 	for _, feed := range feeds {
-		if feed.Revision < s.revisions[feed.Epoch] {
+		if feed.Revision < s.revisions[feed.History] {
 			return false
 		}
-		changes += feed.Revision - s.revisions[feed.Epoch]
+		changes += feed.Revision - s.revisions[feed.History]
 	}
 	return changes <= mostChanges
 }
@@ -124,7 +128,7 @@ func (f *Finder) begin(ctx context.Context) error {
 	}
 	f.next = &survey{revisions: map[string]int64{}, began: time.Now()}
 	for _, feed := range feeds {
-		f.next.revisions[feed.Epoch] = feed.Revision
+		f.next.revisions[feed.History] = feed.Revision
 	}
 	return nil
 }
