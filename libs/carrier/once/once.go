@@ -3,6 +3,7 @@ package once
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"time"
@@ -42,6 +43,12 @@ func (c Connector) Open(account carrier.Account, env carrier.Env) (carrier.Clien
 	api, err := wire.Open(c.Spec(), account, env)
 	if err != nil {
 		return nil, err
+	}
+	// A zone may agree with UTC in one season only.
+	for month := range 12 {
+		if start := account.CycleStart(time.Now().AddDate(0, month, 0)); !start.Equal(start.Truncate(24 * time.Hour)) {
+			return nil, errors.New("time_zone: must be UTC, because 1NCE counts usage in whole UTC days")
+		}
 	}
 	basic := api.BasicAuth(account.Credentials["client_id"], account.Credentials["client_secret"])
 	return api.Guard(&client{api: api, basic: basic, cycleStart: account.CycleStart}), nil

@@ -43,10 +43,20 @@ func TestUsageWithAndWithoutATotal(t *testing.T) {
 	}
 }
 
-func TestUsageNeedsACycleOfWholeDays(t *testing.T) {
-	client := carriertest.Open(t, Connector{}, carriertest.NewScript(t), carriertest.DemoCredentials(Connector{}),
-		carriertest.CycleFrom(time.Date(2026, 2, 28, 23, 0, 0, 0, time.UTC)))
-	assert.ErrorContains(t, client.ReadOne(card.CheckUsage, iccid).Err, "time_zone")
+func TestAnAccountNeedsACycleOfWholeDaysAllYear(t *testing.T) {
+	for zone, fits := range map[string]bool{"UTC": true, "Atlantic/Reykjavik": true, "Europe/London": false, "Asia/Shanghai": false} {
+		location, err := time.LoadLocation(zone)
+		require.NoError(t, err)
+		_, err = Connector{}.Open(carrier.Account{
+			BaseURL: "http://127.0.0.1", Credentials: map[string]string{"client_id": "id", "client_secret": "secret"},
+			CycleStart: func(now time.Time) time.Time { return time.Date(now.Year(), now.Month(), 1, 0, 0, 0, 0, location) },
+		}, carrier.Env{})
+		if fits {
+			assert.NoError(t, err, zone)
+		} else {
+			assert.ErrorContains(t, err, "time_zone", zone)
+		}
+	}
 }
 
 func TestQuotaVolumeIsWhatRemains(t *testing.T) {

@@ -56,9 +56,6 @@ type dayOfUsage struct {
 func (c *client) readUsage(ctx context.Context, r *wire.Reading) error {
 	now := time.Now().UTC()
 	start := c.cycleStart(now).UTC()
-	if !start.Equal(start.Truncate(24 * time.Hour)) {
-		return wire.Unusable("1NCE counts usage in whole UTC days: set the account's time_zone to UTC")
-	}
 	var usage struct {
 		Stats []dayOfUsage `json:"stats"`
 	}
