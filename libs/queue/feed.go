@@ -28,6 +28,8 @@ type Head struct {
 	RulesVersion     int64
 	// Planned is the plan key by which every card is placed. PlanCursor resumes a pass toward another.
 	Planned, PlanCursor string
+	// Unmarked says that since a reset, the open commands have yet to be marked as perhaps sent.
+	Unmarked bool
 	// OldestResult is zero if the journal is empty.
 	OldestResult time.Time
 	Ledger       limiter.Ledger
@@ -62,6 +64,7 @@ func parseHead(reply *keyspace.Reply) *Head {
 	meta := reply.List()
 	h.Verified, h.Epoch, h.Revision, h.Target = meta.Text() == h.Server, meta.Text(), meta.Int(), meta.Int()
 	h.Stamp, h.RulesVersion, h.Planned, h.PlanCursor = meta.Text(), meta.Int(), meta.Text(), meta.Text()
+	h.Unmarked = meta.Bool()
 	h.Ledger, h.Calls = limiter.ParseLedger(reply.List()), reply.Int()
 	return h
 }
@@ -117,8 +120,13 @@ func (q *Queue) steer(ctx context.Context, head *Head, mode string, fields ...an
 // Reset forgets every card, for a load from nothing up to target. Like the
 // methods below, it fails with ErrOvertaken unless Redis is still at head.
 func (q *Queue) Reset(ctx context.Context, head *Head, rules Ruleset, target int64) error {
-	return q.steer(ctx, head, "reset", "epoch", rules.Epoch, "revision", 0, "target", target, "server", head.Server,
+	return q.steer(ctx, head, "reset", "epoch", rules.Epoch, "revision", 0, "target", target, "server", head.Server, "unmarked", target > 0,
 		"rules", rules.encoded, "stamp", rules.Stamp, "rules_version", rules.Version, "planned", rules.PlanKey, "plan_cursor", "")
+}
+
+// Marked clears head's Unmarked.
+func (q *Queue) Marked(ctx context.Context, head *Head) error {
+	return q.steer(ctx, head, "", "unmarked", false)
 }
 
 // SetRules replaces the rules. Cards keep their places until they are re-planned.

@@ -10,6 +10,7 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
+	"github.com/simpoll/simpoll/libs/queue"
 	"github.com/simpoll/simpoll/libs/simulator"
 	"github.com/simpoll/simpoll/test/rig"
 )
@@ -151,13 +152,38 @@ func TestUnsentCommandsCanBeHeldCancelledOrExpire(t *testing.T) {
 	assert.Len(t, account.Record().Of(simulator.Stop).ByCard(), 1)
 }
 
-func TestACardIsNotLoadedWithoutItsCommand(t *testing.T) {
-	r := start(t)
-	iccid := r.Account("a", nil, Behaviour{}).Add(1)[0]
+// flushWithCommandsUnreadable leaves a stop that no executor has sent, and an account that Redis has begun to load again.
+func flushWithCommandsUnreadable(t *testing.T, r *rig.Rig) (q *queue.Queue, iccid, id string) {
+	iccid, q = r.Account("a", nil, Behaviour{}).Add(1)[0], queue.New(r.Redis, "a")
 	r.Executors[0].Kill()
-	id := order(r, "stop", iccid)
+	id = order(r, "stop", iccid)
 	sql(t, r, "ALTER TABLE tb_card_command RENAME TO unreadable")
 	r.FlushRedis()
+	r.Eventually("the load to begin", func() bool { return q.Refresh(t.Context()) == nil })
+	return q, iccid, id
+}
+
+func TestAReloadedCommandMayHaveBeenSentThoughPostgreSQLFailedMeanwhile(t *testing.T) {
+	r := start(t)
+	q, iccid, _ := flushWithCommandsUnreadable(t, r)
+	sql(t, r, "ALTER TABLE unreadable RENAME TO tb_card_command")
+	var loaded *card.Card
+	r.Eventually("the card to be loaded", func() bool {
+		snapshot, err := q.Read(t.Context(), []string{iccid})
+		require.NoError(t, err)
+		loaded, err = snapshot.Entries[0].Card()
+		require.NoError(t, err)
+		return loaded != nil
+	})
+	assert.NotZero(t, loaded.Control.Unsettled[card.Stop])
+}
+
+func TestACardIsNotLoadedWithoutItsCommand(t *testing.T) {
+	r := start(t)
+	q, _, id := flushWithCommandsUnreadable(t, r)
+	head, err := q.Head(t.Context())
+	require.NoError(t, err)
+	require.NoError(t, q.Marked(t.Context(), head), "so that the feed is the first to meet the card")
 	for range 2 {
 		sql(t, r, "UPDATE tb_account_progress SET fed_revision = 0")
 		r.Eventually("the feed to try", func() (tried bool) {

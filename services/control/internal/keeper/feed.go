@@ -35,7 +35,7 @@ func (p *position) foreign() bool {
 
 func (p *position) behind() bool {
 	h, rules := p.head, p.account.Ruleset
-	return p.foreign() || h.Stamp != rules.Stamp || h.Revision < p.Revision || !h.Verified || h.Planned != rules.PlanKey
+	return p.foreign() || h.Stamp != rules.Stamp || h.Revision < p.Revision || !h.Verified || h.Unmarked || h.Planned != rules.PlanKey
 }
 
 // stepInward brings Redis one bounded step nearer to PostgreSQL.
@@ -44,6 +44,13 @@ func (k *Keeper) stepInward(ctx context.Context, p *position) error {
 		return err
 	}
 	head := *p.head
+	// Commands have the newest revisions, and would otherwise be loaded last.
+	if head.Unmarked {
+		if err := k.reloadCommands(ctx, p); err != nil {
+			return err
+		}
+		return p.queue.Marked(ctx, &head)
+	}
 	if head.Revision < p.Revision {
 		var err error
 		if head.Revision, err = k.feed(ctx, p); err != nil {
@@ -85,8 +92,7 @@ func (k *Keeper) applyRules(ctx context.Context, p *position) (changed bool, err
 	if p.Revision > 0 {
 		k.service.Log.Info().Str("account", p.Account).Msg("loading the schedule from PostgreSQL")
 	}
-	// Commands have the newest revisions, and would otherwise be loaded last.
-	return true, k.reloadCommands(ctx, p)
+	return true, nil
 }
 
 // reloadCommands loads the open commands into a Redis that may have lost data.

@@ -14,7 +14,7 @@ func (p *position) checkpointDue() bool {
 }
 
 // stepOutward stores the start of the journal, and the next part of a checkpoint if one is due.
-func (k *Keeper) stepOutward(ctx context.Context, p *position) (pause time.Duration, err error) {
+func (k *Keeper) stepOutward(ctx context.Context, p *position) (next sequel, err error) {
 	checkpoint := p.checkpointDue() && !p.foreign()
 	if p.head.OldestResult.IsZero() && !checkpoint {
 		return done, nil
@@ -33,8 +33,8 @@ func (k *Keeper) stepOutward(ctx context.Context, p *position) (pause time.Durat
 		return done, err
 	}
 	// A scanned value stored before an older one in the journal would hide that change.
-	if pause = min(rest+time.Duration(len(results.Cards))*restPerResult, longestRest); results.More {
-		scanned, checkpoint, pause = nil, false, again
+	if next = againAfter(min(rest+time.Duration(len(results.Cards))*restPerResult, longestRest)); results.More {
+		scanned, checkpoint, next = nil, false, again
 	}
 	if reports := append(results.Cards, scanned...); len(reports) > 0 { //nolint:gocritic // results.Cards is not used again.
 		if err := k.store.StoreReports(ctx, p.Account, reports); err != nil {
@@ -42,13 +42,13 @@ func (k *Keeper) stepOutward(ctx context.Context, p *position) (pause time.Durat
 		}
 	}
 	if err := p.queue.Trim(ctx, results); err != nil || !checkpoint {
-		return pause, err
+		return next, err
 	}
 	_, err = k.store.Pool.Exec(ctx, `UPDATE tb_account_progress SET checkpoint_cursor = $2::bigint,
 		checkpointed_at = CASE WHEN $2 = 0 THEN coalesce(checkpoint_started_at, $3) ELSE checkpointed_at END,
 		checkpoint_started_at = CASE WHEN $2 <> 0 THEN coalesce(checkpoint_started_at, $3) END
 		WHERE account = $1`, p.Account, int64(cursor), p.Now)
-	return pause, err
+	return next, err
 }
 
 // scanChecked goes on with the checkpoint's pass over the cards, and gives those checked since the last.

@@ -110,29 +110,36 @@ func (k *Keeper) answer(account string, more bool) bool {
 }
 
 func (k *Keeper) keep(ctx context.Context, account string, trouble *daemon.Trouble) {
-	for pause := done; k.answer(account, pause != done); {
+	for next := done; k.answer(account, next.more); {
 		var err error
-		pause, err = k.lockedStep(ctx, account, pause == againInBulk)
+		next, err = k.lockedStep(ctx, account, next.inBulk)
 		if errors.Is(err, queue.ErrOvertaken) || errors.Is(err, queue.ErrNotLoaded) {
-			pause, err = again, nil
+			next, err = again, nil
 		}
 		if trouble.Note(ctx, err); err != nil {
-			pause = retryAfter // A failed batch is tried again, never skipped.
+			next = againAfter(retryAfter) // A failed batch is tried again, never skipped.
 		}
-		if !daemon.Sleep(ctx, pause) {
+		if !daemon.Sleep(ctx, next.pause) {
 			return
 		}
 	}
 }
 
-// A step answers with how long to pause before the next.
-const (
-	done        time.Duration = 0
-	again       time.Duration = 1
-	againInBulk time.Duration = 2
+// A sequel is what follows a step.
+type sequel struct {
+	more, inBulk bool
+	pause        time.Duration
+}
+
+var (
+	done        = sequel{}
+	again       = sequel{more: true}
+	againInBulk = sequel{more: true, inBulk: true}
 )
 
-func (k *Keeper) lockedStep(ctx context.Context, account string, inBulk bool) (time.Duration, error) {
+func againAfter(pause time.Duration) sequel { return sequel{more: true, pause: pause} }
+
+func (k *Keeper) lockedStep(ctx context.Context, account string, inBulk bool) (sequel, error) {
 	batch := feedCards
 	if inBulk {
 		if err := k.bulkTurns.Acquire(ctx, 1); err != nil {
@@ -145,7 +152,7 @@ func (k *Keeper) lockedStep(ctx context.Context, account string, inBulk bool) (t
 	defer cancel()
 	q := k.schedule.Queue(account)
 	if held, err := q.Hold(ctx, queue.KeeperLock, k.service.ID, lockTTL); !held {
-		return rest, err
+		return againAfter(rest), err
 	}
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
@@ -159,14 +166,14 @@ func (k *Keeper) lockedStep(ctx context.Context, account string, inBulk bool) (t
 	p.batch = batch
 	// Neither direction waits for the other to work: a full Redis needs its journal drained.
 	inward := k.stepInward(ctx, p)
-	pause, outward := k.stepOutward(ctx, p)
+	next, outward := k.stepOutward(ctx, p)
 	// The journal's rest must not slow a load or a re-plan.
 	if p.Revision-p.head.Revision > int64(batch+bulkFeedCards) {
-		pause = againInBulk
+		next = againInBulk
 	} else if p.behind() {
-		pause = again
+		next = again
 	}
-	return pause, errors.Join(outward, inward)
+	return next, errors.Join(outward, inward)
 }
 
 // A position is where an account stands in both stores.
