@@ -30,18 +30,7 @@ type PreviewRow struct {
 
 // Read is the package's Read, and fills p on the way.
 func (p *Preview) Read(r io.Reader, opts Options) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		t, err := open(r, opts, limits{MaxTextBytes, MaxXLSXBytes, MaxUnpackedBytes, MaxRows})
-		if err == nil {
-			defer t.close()
-			t.location = opts.Location
-			p.watch(t)
-			err = t.each(MaxRows, yield)
-		}
-		if err != nil {
-			yield(Row{}, err)
-		}
-	}
+	return read(r, opts, statedLimits, p.watch)
 }
 
 func (p *Preview) watch(t *table) {

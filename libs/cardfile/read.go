@@ -19,13 +19,15 @@ import (
 // is the last, and voids the rows before it: a *FileError if the file or the
 // options are at fault, else that of r or of this machine.
 func Read(r io.Reader, opts Options) iter.Seq2[Row, error] {
-	return read(r, opts, limits{MaxTextBytes, MaxXLSXBytes, MaxUnpackedBytes, MaxRows})
+	return read(r, opts, statedLimits)
 }
 
 type limits struct {
 	textBytes, xlsxBytes, unpackedBytes int64
 	rows                                int
 }
+
+var statedLimits = limits{MaxTextBytes, MaxXLSXBytes, MaxUnpackedBytes, MaxRows}
 
 // record is a row's cells, good until the next is read.
 type record struct {
@@ -52,12 +54,15 @@ type dialect struct {
 
 func (d dialect) workbook() bool { return d.delimiter == 0 }
 
-func read(r io.Reader, opts Options, lim limits) iter.Seq2[Row, error] {
+func read(r io.Reader, opts Options, lim limits, watchers ...func(*table)) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		t, err := open(r, opts, lim)
 		if err == nil {
 			defer t.close()
 			t.location = opts.Location
+			for _, watch := range watchers {
+				watch(t)
+			}
 			err = t.each(lim.rows, yield)
 		}
 		if err != nil {

@@ -36,11 +36,7 @@ func (a *API) RevokeToken(ctx context.Context, ref *pb.TokenRef) (*pb.Token, err
 }
 
 func (a *API) ListTokens(ctx context.Context, request *pb.ListTokensRequest) (*pb.ListTokensResponse, error) {
-	p, err := parsePage(request)
-	if err != nil {
-		return nil, err
-	}
-	after, err := p.afterNumber()
+	p, after, err := parseNumberedPage(request)
 	if err != nil {
 		return nil, err
 	}
@@ -50,11 +46,7 @@ func (a *API) ListTokens(ctx context.Context, request *pb.ListTokensRequest) (*p
 }
 
 func (a *API) ListAuditEntries(ctx context.Context, request *pb.ListAuditEntriesRequest) (*pb.ListAuditEntriesResponse, error) {
-	p, err := parsePage(request)
-	if err != nil {
-		return nil, err
-	}
-	before, err := p.afterNumber()
+	p, before, err := parseNumberedPage(request)
 	if err != nil {
 		return nil, err
 	}

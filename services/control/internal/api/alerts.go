@@ -16,11 +16,7 @@ func (a *API) GetAlert(ctx context.Context, ref *pb.AlertRef) (*pb.Alert, error)
 }
 
 func (a *API) ListAlerts(ctx context.Context, request *pb.ListAlertsRequest) (*pb.ListAlertsResponse, error) {
-	p, err := parsePage(request)
-	if err != nil {
-		return nil, err
-	}
-	before, err := p.afterNumber()
+	p, before, err := parseNumberedPage(request)
 	if err != nil {
 		return nil, err
 	}

@@ -40,13 +40,15 @@ func parsePage(request pageRequest) (page, error) {
 	return p, nil
 }
 
-// afterNumber is the key of a list that is ordered by a number.
-func (p page) afterNumber() (int64, error) {
-	n, err := strconv.ParseInt(cmp.Or(p.after, "0"), 10, 64)
-	if err != nil {
-		return 0, errPageToken
+// parseNumberedPage is for a list that is ordered by a number. The key is 0 on its first page.
+func parseNumberedPage(request pageRequest) (p page, key int64, err error) {
+	if p, err = parsePage(request); err != nil {
+		return p, 0, err
 	}
-	return n, nil
+	if key, err = strconv.ParseInt(cmp.Or(p.after, "0"), 10, 64); err != nil {
+		return p, 0, errPageToken
+	}
+	return p, key, nil
 }
 
 // limit is how many rows to fetch: one more than fit tells whether there is a next page.

@@ -19,11 +19,7 @@ func (a *API) GetWebhook(ctx context.Context, ref *pb.WebhookRef) (*pb.Webhook, 
 }
 
 func (a *API) ListWebhooks(ctx context.Context, request *pb.ListWebhooksRequest) (*pb.ListWebhooksResponse, error) {
-	p, err := parsePage(request)
-	if err != nil {
-		return nil, err
-	}
-	after, err := p.afterNumber()
+	p, after, err := parseNumberedPage(request)
 	if err != nil {
 		return nil, err
 	}
