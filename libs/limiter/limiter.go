@@ -16,7 +16,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/keyspace"
 	"github.com/simpoll/simpoll/libs/policy"
 )
@@ -141,7 +140,7 @@ func (l *Limiter) Take() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
-	if halt, _ := l.source.Rules().Halt(now); halt != pb.AccountState_ACCOUNT_STATE_UNSPECIFIED || l.Closed() || l.waiters() > 0 {
+	if l.source.Rules().Halted(now) || l.Closed() || l.waiters() > 0 {
 		return false
 	}
 	l.stock.freshen(now)

@@ -44,38 +44,50 @@ func (f *fixture) limiter() *Limiter { return New(f.account, fixedRules{f.rules}
 
 func soon() time.Time { return time.Now().Add(30 * time.Second) }
 
+type callLog struct {
+	mu    sync.Mutex
+	times []time.Time
+}
+
+func (c *callLog) note() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.times = append(c.times, time.Now())
+}
+
+func (c *callLog) requireAtMost(t *testing.T, inASecond int) {
+	require.Greater(t, len(c.times), inASecond)
+	for i := range len(c.times) - inASecond {
+		require.Greater(t, c.times[i+inASecond].Sub(c.times[i]), time.Second)
+	}
+}
+
 func TestProcessesShareOnePace(t *testing.T) {
 	const qps, each = 50, 40
 	f := newFixture(t, qps)
 	var (
-		all   sync.WaitGroup
-		mu    sync.Mutex
-		times []time.Time
+		all  sync.WaitGroup
+		made callLog
 	)
 	for range 3 {
 		l := f.limiter()
 		for range each {
 			all.Go(func() {
 				assert.NoError(t, l.Wait(t.Context(), Routine, soon()))
-				mu.Lock()
-				defer mu.Unlock()
-				times = append(times, time.Now())
+				made.note()
 			})
 		}
 	}
 	all.Wait()
-	for i := range len(times) - qps {
-		require.Greater(t, times[i+qps].Sub(times[i]), time.Second)
-	}
+	made.requireAtMost(t, qps)
 }
 
 func TestPermitsThatAreFetchedAheadKeepThePace(t *testing.T) {
 	const qps, calls = 500, 600
 	f := newFixture(t, qps)
 	var (
-		all   sync.WaitGroup
-		mu    sync.Mutex
-		times []time.Time
+		all  sync.WaitGroup
+		made callLog
 	)
 	for range 2 {
 		l := f.limiter()
@@ -89,16 +101,12 @@ func TestPermitsThatAreFetchedAheadKeepThePace(t *testing.T) {
 				if !l.Take() {
 					assert.NoError(t, l.Wait(t.Context(), Routine, soon()))
 				}
-				mu.Lock()
-				times = append(times, time.Now())
-				mu.Unlock()
+				made.note()
 			}
 		})
 	}
 	all.Wait()
-	for i := range len(times) - qps {
-		require.Greater(t, times[i+qps].Sub(times[i]), time.Second)
-	}
+	made.requireAtMost(t, qps)
 }
 
 func TestAPermitInStockIsGoodOnlyInItsTimeAndWhileCallsMayGoOut(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/policy"
 )
 
@@ -30,8 +29,13 @@ type pacer struct {
 	spare  int
 }
 
-// demand counts the waiters that no fetched permit covers. Each count includes the one before.
+// A demand counts calls. Each count includes the one before.
 type demand struct{ urgent, privileged, all int }
+
+// less is what some permits leave uncovered.
+func (d demand) less(permits int) demand {
+	return demand{max(d.urgent-permits, 0), max(d.privileged-permits, 0), max(d.all-permits, 0)}
+}
 
 func (p *pacer) run() {
 	timer := time.NewTimer(maxPause)
@@ -61,7 +65,7 @@ func (p *pacer) run() {
 	}
 }
 
-// serve answers the waiters that can be answered now.
+// serve answers the waiters that can be answered now, and gives the demand that the stock does not cover.
 func (p *pacer) serve(now time.Time) (need demand, idle bool) {
 	rules := p.source.Rules()
 	p.mu.Lock()
@@ -74,29 +78,34 @@ func (p *pacer) serve(now time.Time) (need demand, idle bool) {
 		p.refuse(ErrHalted, Routine, Bulk, Urgent)
 	}
 	p.handOut(now)
-	fetched := p.stock.size()
-	urgent := len(p.lines[Urgent]) + len(p.lines[Probe])
-	privileged := urgent + len(p.lines[Bulk]) + len(p.lines[External])
-	all := privileged + len(p.lines[Routine])
-	// Other systems are sure of every other permit, and take their chance with the rest.
-	if p.external = len(p.lines[External]) == all; p.external && all > 0 && now.Sub(p.servedAt) >= 2*rules.Spacing(max(rules.QPS, lowestRate)) {
-		urgent++
-	}
-	if p.foreseen {
-		p.foreseen, p.external, all = false, p.external && all > 0, max(all, 1)
-	}
-	if all == 0 && p.asked.all == 0 {
+	wanted := p.demand(rules, now)
+	if wanted.all == 0 && p.asked.all == 0 {
 		p.pacing = false
 		return need, true
 	}
-	if p.nextAt, p.spare = (time.Time{}), 0; all > 0 && fetched > 0 {
+	fetched := p.stock.size()
+	if p.nextAt, p.spare = (time.Time{}), 0; wanted.all > 0 && fetched > 0 {
 		p.nextAt = p.stock.runs[0].next
 	}
 	// A permit that is never used still counts against a quota.
-	if all > fetched && !rules.HasQuota() {
+	if wanted.all > fetched && !rules.HasQuota() {
 		p.spare = min(int(p.coming.Load()), 2*p.stock.taken)
 	}
-	return demand{max(urgent-fetched, 0), max(privileged-fetched, 0), max(all-fetched, 0)}, false
+	return wanted.less(fetched), false
+}
+
+// demand counts the waiters, and a call that is foreseen.
+func (p *pacer) demand(rules *policy.Rules, now time.Time) demand {
+	d := demand{urgent: len(p.lines[Urgent]) + len(p.lines[Probe]), all: p.waiters()}
+	d.privileged = d.all - len(p.lines[Routine])
+	// Other systems are sure of every other permit, and take their chance with the rest.
+	if p.external = len(p.lines[External]) == d.all; p.external && d.all > 0 && now.Sub(p.servedAt) >= 2*rules.Spacing(max(rules.QPS, lowestRate)) {
+		d.urgent++
+	}
+	if p.foreseen {
+		p.foreseen, p.external, d.all = false, p.external && d.all > 0, max(d.all, 1)
+	}
+	return d
 }
 
 // dismiss turns away those of a rank who may not call, or have waited too long.
@@ -104,10 +113,8 @@ func (p *pacer) dismiss(rank Rank, rules *policy.Rules, now time.Time) {
 	if len(p.lines[rank]) == 0 {
 		return
 	}
-	if rank != External && rules.Stamp != "" {
-		if halt, _ := rules.Halt(now); halt != pb.AccountState_ACCOUNT_STATE_UNSPECIFIED {
-			p.refuse(ErrHalted, rank)
-		}
+	if rank != External && rules.Stamp != "" && rules.Halted(now) {
+		p.refuse(ErrHalted, rank)
 	}
 	p.lines[rank] = slices.DeleteFunc(p.lines[rank], func(w *waiter) bool {
 		select {
@@ -196,7 +203,7 @@ func (p *pacer) ask(need demand) {
 	// the one and the end from the other errs on the safe side of both.
 	received, offset := time.Now(), time.Duration(reply.Int())*time.Microsecond
 	r := run{next: received.Add(offset), useBy: sent.Add(offset + guard/2), count: int(reply.Int()), spacing: time.Duration(reply.Int())}
-	p.asked = demand{max(need.urgent-r.count, 0), max(need.privileged-r.count, 0), max(need.all-r.count, 0)}
+	p.asked = need.less(r.count)
 	p.askAt = received.Add(min(max(time.Duration(reply.Int())*time.Microsecond, minAskSpacing), maxPause))
 	closed, left, routineLeft := reply.Bool(), reply.Int(), reply.Int()
 	p.closed.Store(closed)

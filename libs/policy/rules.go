@@ -143,6 +143,12 @@ func (r *Rules) Halt(now time.Time) (state pb.AccountState, cause string) {
 	return pb.AccountState_ACCOUNT_STATE_UNSPECIFIED, ""
 }
 
+// Halted reports whether there is a Halt.
+func (r *Rules) Halted(now time.Time) bool {
+	_, cause := r.Halt(now)
+	return cause != ""
+}
+
 // Quota is a daily or monthly allowance of calls.
 type Quota struct {
 	// Total is 0 for no limit. Routine is the part that routine polling may use.

@@ -65,10 +65,9 @@ func (k *Keeper) reviewAlerts(ctx context.Context, snapshot *catalog.Snapshot, h
 		}
 		health := &head.Ledger.Health
 		_, cause := health.State(account.Rules)
-		_, halted := account.Rules.Halt(head.Now)
 		for trouble, kind := range troubleAlerts {
 			troubled := health.Trouble == trouble
-			review(accountAlert{account.ID, kind}, troubled && health.Confirmed(head.Now) && halted == "", !troubled, cause)
+			review(accountAlert{account.ID, kind}, troubled && health.Confirmed(head.Now) && !account.Rules.Halted(head.Now), !troubled, cause)
 		}
 	}
 	return err

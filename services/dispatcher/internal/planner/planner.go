@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/limiter"
 	"github.com/simpoll/simpoll/libs/policy"
@@ -73,7 +72,7 @@ func (p *Planner) Plan(s *queue.Survey, executors int) ([]queue.Claim, time.Dura
 		wait = max(s.NextExpiry.Sub(s.Now), 0) + time.Millisecond
 	}
 	quotaLeft, _ := s.Limiter.QuotaLeft(rules, s.Now)
-	if halt, _ := rules.Halt(s.Now); halt != pb.AccountState_ACCOUNT_STATE_UNSPECIFIED || executors == 0 || !quotaLeft {
+	if rules.Halted(s.Now) || executors == 0 || !quotaLeft {
 		return nil, wait
 	}
 	rate := p.judge.RateInForce(rules)
