@@ -1,6 +1,8 @@
 package queue
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 
 	"google.golang.org/protobuf/proto"
@@ -49,6 +51,11 @@ type plan struct {
 	packed, record string
 	// score is the card's in the normal lane.
 	score int64
+}
+
+// sortByScore orders planned changes, because a sorted set takes neighbours much faster.
+func sortByScore(changes []*Change) {
+	slices.SortFunc(changes, func(a, b *Change) int { return cmp.Compare(a.plan.score, b.plan.score) })
 }
 
 type scratch struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"strconv"
 	"strings"
 	"time"
 
@@ -151,36 +150,6 @@ func (q *Queue) Advance(ctx context.Context, head *Head, revision int64) error {
 func (q *Queue) Verify(ctx context.Context, head *Head) error {
 	// A scan cursor means nothing on another server.
 	return q.steer(ctx, head, "", "server", head.Server, "plan_cursor", "")
-}
-
-// Moving a card within a band of millions takes several times as long as any other write.
-const replanCards = 100
-
-// Replan places the next few thousand cards by the current rules, resuming
-// where any earlier call stopped. After the last it sets head's Planned.
-func (q *Queue) Replan(ctx context.Context, head *Head, planKey string) error {
-	cursor, _ := strconv.ParseUint(strings.TrimPrefix(head.PlanCursor, planKey+" "), 10, 64)
-	snapshot, err := q.Read(ctx, nil)
-	if err != nil {
-		return err
-	}
-	for range 50 {
-		entries, next, err := q.scan(ctx, cursor, replanCards)
-		if err != nil {
-			return err
-		}
-		changes := make([]*Change, len(entries))
-		for i, entry := range entries {
-			changes[i] = &Change{ICCID: entry.ICCID, Edit: func(*Draft) {}, seen: entry, view: snapshot.View}
-		}
-		if err := q.Update(ctx, 0, changes); err != nil {
-			return err
-		}
-		if cursor = next; cursor == 0 {
-			return q.steer(ctx, head, "", "planned", planKey, "plan_cursor", "")
-		}
-	}
-	return q.steer(ctx, head, "", "plan_cursor", planKey+" "+strconv.FormatUint(cursor, 10))
 }
 
 // Purge deletes the account's keys, unless a lease is still live, and reports whether it has.

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -30,8 +29,7 @@ func (in *Intake) Add(iccid string, edit func(*Draft)) error {
 
 // Commit adds the cards, and gives those that need an Update after all. unreached is as for Update.
 func (in *Intake) Commit(ctx context.Context, unreached int64) (refused []string, err error) {
-	// A sorted set takes neighbours much faster.
-	slices.SortFunc(in.changes, func(a, b *Change) int { return cmp.Compare(a.plan.score, b.plan.score) })
+	sortByScore(in.changes)
 	for changes := range slices.Chunk(in.changes, ScriptCards) {
 		if changes, err = in.queue.commit(ctx, commitScript, "update", unreached, changes); err != nil {
 			return nil, err

@@ -85,11 +85,7 @@ func timeOf(micros int64) time.Time {
 
 // Scan gives the next few cards of a pass over them all, which starts and ends at cursor 0.
 func (q *Queue) Scan(ctx context.Context, cursor uint64) (entries []Entry, next uint64, err error) {
-	return q.scan(ctx, cursor, ScriptCards)
-}
-
-func (q *Queue) scan(ctx context.Context, cursor uint64, cards int64) (entries []Entry, next uint64, err error) {
-	fields, next, err := q.Redis.HScan(ctx, q.Key("cards"), cursor, "", cards).Result()
+	fields, next, err := q.Redis.HScan(ctx, q.Key("cards"), cursor, "", ScriptCards).Result()
 	for pair := range slices.Chunk(fields, 2) {
 		entries = append(entries, Entry{ICCID: card.Unsqueeze(pair[0]), key: pair[0], packed: pair[1]})
 	}

@@ -99,11 +99,13 @@ func (c modelCard) build(iccid string) *card.Card {
 	return made
 }
 
-func (m *machine) ruleset(t *rapid.T) Ruleset {
+func (m *machine) ruleset(t *rapid.T) Ruleset { return statusEvery(t, m.model.interval) }
+
+func statusEvery(t require.TestingT, interval time.Duration) Ruleset {
 	set, err := NewRuleset("epoch", 1, &pb.AccountRules{
 		Account: &pb.CarrierAccount{Id: "a", Qps: new(10.0), BatchSize: new(int32(1)), TimeZone: new("UTC"), CycleStartDay: new(int32(1))},
 		Reads:   []*pb.AccountRules_Read{{Check: pb.CheckType_CHECK_TYPE_CARD_STATUS, BatchSize: 1}},
-		Configs: []*pb.PollingConfig{{Id: 1, CardStatusCheckInterval: new(int32(m.model.interval.Seconds()))}},
+		Configs: []*pb.PollingConfig{{Id: 1, CardStatusCheckInterval: new(int32(interval.Seconds()))}},
 	})
 	require.NoError(t, err)
 	return set
