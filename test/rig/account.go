@@ -3,6 +3,7 @@ package rig
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"sync/atomic"
@@ -24,11 +25,24 @@ type Account struct {
 // Account creates one of the http connector with qps 100, unless fields say otherwise. Its carrier records its calls.
 func (c *Client) Account(id string, fields JSON, behaviour simulator.Behaviour) *Account {
 	c.T.Helper()
+	return c.account(id, fields, behaviour, func(*http.Server) {})
+}
+
+// AccountBehind is Account, on a server that adjust has changed.
+func (c *Client) AccountBehind(id string, fields JSON, adjust func(*http.Server)) *Account {
+	c.T.Helper()
+	return c.account(id, fields, simulator.Behaviour{}, adjust)
+}
+
+func (c *Client) account(id string, fields JSON, behaviour simulator.Behaviour, adjust func(*http.Server)) *Account {
+	c.T.Helper()
 	body := JSON{"id": id, "connector": "http", "qps": 100}
 	maps.Copy(body, fields)
 	sim, err := simulator.New(simulator.Options{Format: body["connector"].(string), Behaviour: behaviour, Record: 1 << 18})
 	require.NoError(c.T, err)
-	server := httptest.NewServer(sim)
+	server := httptest.NewUnstartedServer(sim)
+	adjust(server.Config)
+	server.Start()
 	c.T.Cleanup(func() {
 		sim.Close()
 		server.CloseClientConnections()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http/httptrace"
 	"time"
 
 	"github.com/simpoll/simpoll/libs/card"
@@ -23,6 +24,8 @@ type call struct {
 	// timeout ends the call. It stands still during waits for a slot or a permit.
 	timeout *time.Timer
 	abort   context.CancelCauseFunc
+	// waitEnds is the deadline of the wait under way.
+	waitEnds time.Time
 
 	credentialsVersion int64
 	// startedAt is when the first request went out, or else when the call began.
@@ -78,15 +81,28 @@ func (c *call) run(use func(context.Context, carrier.Client) error) (err error) 
 }
 
 // wait runs a wait that is no fault of the carrier's, with the timeout stopped.
+// One that ends with errHungUp is taken up again by the next, until the same deadline.
 func (c *call) wait(until func(deadline time.Time) error) error {
 	rules := c.group.Rules
 	c.timeout.Stop()
-	if c.denied = until(card.Sooner(time.Now().Add(rules.PermitWait()), c.notAfter)); c.denied != nil {
-		c.abort(c.denied)
-		return c.denied
+	if c.waitEnds.IsZero() {
+		c.waitEnds = card.Sooner(time.Now().Add(rules.PermitWait()), c.notAfter)
+	}
+	err := until(c.waitEnds)
+	if err == nil {
+		c.waitEnds = time.Time{}
+	} else if !errors.Is(err, errHungUp) {
+		return c.deny(err)
 	}
 	c.timeout.Reset(rules.StepTimeout)
-	return nil
+	return err
+}
+
+// deny ends the call for a request that did not go out.
+func (c *call) deny(cause error) error {
+	c.denied = cause
+	c.abort(cause)
+	return cause
 }
 
 // takeSlot waits for a slot if the account caps simultaneous calls, and keeps it until free is called.
@@ -118,14 +134,16 @@ func (c *call) takeSlot(ctx context.Context) (free func(), err error) {
 	}, nil
 }
 
-// takePermit returns nil when a request may go out, at once.
-func (c *call) takePermit(ctx context.Context) error {
+// takePermit returns nil when a request may go out, at once, on its connection if it has one.
+func (c *call) takePermit(ctx context.Context, conn *httptrace.GotConnInfo) error {
 	g, r := c.group, c.group.runner
 	var waited time.Duration
 	// A command's deadline is checked, and a later request's timeout begun anew, only by waiting.
 	if !c.notAfter.IsZero() || c.requests > 0 || ctx.Err() != nil || !r.limiter.Take() {
 		began := time.Now()
-		if err := c.wait(func(deadline time.Time) error { return r.limiter.Wait(ctx, g.Rank, deadline) }); err != nil {
+		waiting, stop := untilHungUp(ctx, conn)
+		defer stop()
+		if err := c.wait(func(deadline time.Time) error { return r.limiter.Wait(waiting, g.Rank, deadline) }); err != nil {
 			return err
 		}
 		waited = time.Since(began)
@@ -151,7 +169,7 @@ func underPermit(ctx context.Context, request func() error) error {
 		return err
 	}
 	defer free()
-	if err := c.takePermit(ctx); err != nil {
+	if err := c.takePermit(ctx, nil); err != nil {
 		return err
 	}
 	return request()

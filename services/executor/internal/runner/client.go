@@ -2,16 +2,11 @@ package runner
 
 import (
 	"fmt"
-	"io"
-	"net"
 	"net/http"
-	"net/http/httptrace"
-	"sync"
 	"time"
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/carrier"
-	"github.com/simpoll/simpoll/libs/netguard"
 	"github.com/simpoll/simpoll/libs/policy"
 	"github.com/simpoll/simpoll/libs/tokenstore"
 )
@@ -60,65 +55,4 @@ func (r *Runner) open(access *pb.AccountAccess, tokenOwner string, rules func() 
 		},
 		Call: underPermit, Tokens: tokens,
 	})
-}
-
-func newTransport() *http.Transport {
-	// Only over HTTP/1 can a request that gets no permit be stopped by closing its connection.
-	protocols := new(http.Protocols)
-	protocols.SetHTTP1(true)
-	return &http.Transport{
-		Protocols:              protocols,
-		Proxy:                  http.ProxyFromEnvironment,
-		DialContext:            (&net.Dialer{Timeout: time.Minute, Control: netguard.Control}).DialContext,
-		TLSHandshakeTimeout:    time.Minute,
-		DisableCompression:     true,
-		MaxIdleConnsPerHost:    1 << 14,
-		IdleConnTimeout:        30 * time.Second,
-		MaxResponseHeaderBytes: 64 << 10,
-	}
-}
-
-// pacedTransport takes a permit once a request has its connection, so that no
-// handshake comes between permit and call. When net/http repeats a request by
-// itself, that takes a permit too.
-type pacedTransport struct{ next http.RoundTripper }
-
-func (t pacedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	ctx := request.Context()
-	c, err := callIn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	free, err := c.takeSlot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var sentAt time.Time
-	response, err := t.next.RoundTrip(request.WithContext(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-		GotConn: func(conn httptrace.GotConnInfo) {
-			if c.takePermit(ctx) != nil {
-				_ = conn.Conn.Close()
-			}
-			sentAt = time.Now()
-		},
-	})))
-	if err != nil {
-		free()
-		return nil, err
-	}
-	c.group.runner.meters.latency.Observe(time.Since(sentAt).Seconds())
-	response.Body = &body{ReadCloser: response.Body, free: free}
-	return response, nil
-}
-
-// A body holds its request's slot until it is closed.
-type body struct {
-	io.ReadCloser
-	once sync.Once
-	free func()
-}
-
-func (b *body) Close() error {
-	defer b.once.Do(b.free)
-	return b.ReadCloser.Close()
 }
