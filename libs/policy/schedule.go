@@ -86,6 +86,18 @@ func (r *Rules) Schedule(c *card.Card, now time.Time) Schedule {
 	return s
 }
 
+// Forgive ends the runs of failures that have an alert but will see no retry, and reports whether there were any.
+func (r *Rules) Forgive(c *card.Card, now time.Time) (forgiven bool) {
+	for check := range c.Attempts {
+		attempt := &c.Attempts[check]
+		if attempt.Failure.Count >= r.CardAlertThreshold && r.Schedule(c, now)[check].Reason == NotPolled {
+			// Only a later attempt replaces a stored one.
+			attempt.StartedAt, attempt.Failure, forgiven = attempt.StartedAt.Add(time.Millisecond), card.Failure{}, true
+		}
+	}
+	return forgiven
+}
+
 // jitterOf spreads cards that arrived together. Their ICCIDs are often
 // consecutive, so the checksum is scrambled further.
 func jitterOf(iccid string) float64 {

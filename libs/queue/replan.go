@@ -35,7 +35,9 @@ func (q *Queue) Replan(ctx context.Context, head *Head, planKey string) error {
 	return q.steer(ctx, head, "", "plan_cursor", planKey+" "+strconv.FormatUint(cursor, 10))
 }
 
-// scanMisplaced goes on with a pass over the cards, and plans those that the rules would move.
+func forgive(d *Draft) { d.Journal = d.Card != nil && d.Rules.Forgive(d.Card, d.Now) }
+
+// scanMisplaced goes on with a pass over the cards, and plans those that the rules would change.
 func (q *Queue) scanMisplaced(ctx context.Context, cursor uint64) (moves []*Change, next uint64, err error) {
 	snapshot, err := q.Read(ctx, nil)
 	if err != nil {
@@ -49,7 +51,7 @@ func (q *Queue) scanMisplaced(ctx context.Context, cursor uint64) (moves []*Chan
 			return nil, 0, err
 		}
 		for _, entry := range entries {
-			change := &Change{ICCID: entry.ICCID, Edit: func(*Draft) {}, seen: entry, view: snapshot.View}
+			change := &Change{ICCID: entry.ICCID, Edit: forgive, seen: entry, view: snapshot.View}
 			if err := change.makePlan(); err != nil {
 				return nil, 0, err
 			}
