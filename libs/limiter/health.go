@@ -68,13 +68,16 @@ func (h *Health) State(rules *policy.Rules) (state pb.AccountState, cause string
 const (
 	// RefusalsToPause is the evidence that pauses an account: that many cards, or one login.
 	RefusalsToPause = 3
-	failuresToOpen  = 8
+	// The breaker opens when that many cards have failed, or all of a smaller account's. One or two may just be bad.
+	failuresToOpen       = 8
+	fewestFailuresToOpen = 3
 	// One success outweighs this many failures.
 	successWeight = 10
 	// Trouble that a probe ends this soon was the fault of some cards, not of the carrier.
 	falseAlarm     = 3 * time.Second
 	maxDoubts      = 6
 	doubtsFadeIn   = time.Minute
+	earlyProbeGap  = 1500 * time.Millisecond
 	maxProbeGap    = 10 * time.Second
 	maxLoginGap    = 25 * time.Second
 	firstProbeGap  = 500 * time.Millisecond
@@ -109,8 +112,8 @@ type sample struct {
 // NewJudge takes over from the health and counts in Redis.
 func NewJudge(health Health, counts Counts) *Judge { return &Judge{Health: health, counts: counts} }
 
-// Observe takes in the latest counts.
-func (j *Judge) Observe(counts Counts, rules *policy.Rules, now time.Time) {
+// Observe takes in the latest counts of an account that has so many cards.
+func (j *Judge) Observe(counts Counts, rules *policy.Rules, cards int, now time.Time) {
 	previous := j.counts
 	j.counts = counts
 	grown := func(name string) int64 { return max(counts[name]-previous[name], 0) }
@@ -133,7 +136,7 @@ func (j *Judge) Observe(counts Counts, rules *policy.Rules, now time.Time) {
 	switch {
 	case j.refusals >= RefusalsToPause<<j.doubts:
 		j.Trouble = CredentialsRefused
-	case j.failures >= failuresToOpen<<j.doubts:
+	case j.failures >= int64(min(max(cards, fewestFailuresToOpen), failuresToOpen))<<j.doubts:
 		j.Trouble = CarrierDown
 	default:
 		return
@@ -151,9 +154,13 @@ func (j *Judge) recover(now time.Time) {
 // NextProbe is when a closed account should next be probed.
 func (j *Judge) NextProbe() time.Time { return j.probeAt }
 
+// Probes counts those since the trouble began.
+func (j *Judge) Probes() int { return j.probes }
+
 // Probed records a probe. They come ever further apart.
 func (j *Judge) Probed(now time.Time) {
-	gap := maxProbeGap
+	// Early on, the fault may be that of most cards, and it takes many probes to find a good one.
+	gap := min(earlyProbeGap+now.Sub(j.Since)/30, maxProbeGap)
 	if j.Trouble == CredentialsRefused {
 		gap = maxLoginGap
 	}

@@ -15,12 +15,13 @@ import (
 type trial struct {
 	*Judge
 	rules  policy.Rules
+	cards  int
 	totals Counts
 	now    time.Time
 }
 
 func newTrial(qps float64) *trial {
-	return &trial{Judge: NewJudge(Health{}, Counts{}), rules: policy.Rules{QPS: qps, CredentialsVersion: 2}, totals: Counts{}, now: time.Unix(1.8e9, 0)}
+	return &trial{Judge: NewJudge(Health{}, Counts{}), rules: policy.Rules{QPS: qps, CredentialsVersion: 2}, cards: 1000, totals: Counts{}, now: time.Unix(1.8e9, 0)}
 }
 
 func (t *trial) after(d time.Duration, more Counts) {
@@ -28,7 +29,7 @@ func (t *trial) after(d time.Duration, more Counts) {
 		t.totals[name] += n
 	}
 	t.now = t.now.Add(d)
-	t.Observe(maps.Clone(t.totals), &t.rules, t.now)
+	t.Observe(maps.Clone(t.totals), &t.rules, t.cards, t.now)
 }
 
 func TestTheRateSettlesUnderTheCarriersAndComesBack(t *testing.T) {
@@ -73,6 +74,17 @@ func TestTheBreakerOpensOnlyWhenNearlyEveryCallFails(t *testing.T) {
 	assert.True(t, trial.Confirmed(trial.now), "a late answer to an old call closes nothing")
 	trial.after(0, Counts{CountProbeOK: 1})
 	assert.False(t, trial.Closed())
+}
+
+func TestASmallAccountsBreakerOpensWhenAllItsCardsFail(t *testing.T) {
+	for cards, opens := range map[int]bool{1: false, 2: false, 3: true, 7: true} {
+		trial := newTrial(100)
+		trial.cards = cards
+		trial.after(0, Counts{CountSuspect: int64(cards - 1)})
+		assert.False(t, trial.Closed(), cards)
+		trial.after(0, Counts{CountSuspect: 1})
+		assert.Equal(t, opens, trial.Closed(), cards)
+	}
 }
 
 func TestAFalseAlarmRaisesTheEvidenceNeeded(t *testing.T) {

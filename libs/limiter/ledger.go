@@ -3,6 +3,7 @@ package limiter
 import (
 	"context"
 	"encoding/json"
+	"math"
 	"time"
 
 	"github.com/simpoll/simpoll/libs/keyspace"
@@ -51,6 +52,18 @@ func (l *Ledger) QuotaLeft(rules *policy.Rules, now time.Time) (some, routine bo
 		}
 	}
 	return some, routine
+}
+
+// RoutineRate is the calls a second that spread what is left of the quotas
+// evenly over the time that is left. It is infinite without a quota.
+func (l *Ledger) RoutineRate(rules *policy.Rules, now time.Time) float64 {
+	rate := math.Inf(1)
+	for i, quota := range rules.Quotas(now) {
+		if quota.Total > 0 {
+			rate = min(rate, float64(quota.Routine-l.Spent[i].In(quota))/quota.End.Sub(now).Seconds())
+		}
+	}
+	return rate
 }
 
 // Recount raises the quotas' counts, after Redis may have lost some.

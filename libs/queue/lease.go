@@ -19,8 +19,9 @@ type Claim struct {
 	Cards     int
 	GroupSize int
 	// Rank says how the lease's calls stand at the limiter. Urgent takes only
-	// cards placed ahead, and Probe any one card, due or not.
-	Rank limiter.Rank
+	// cards placed ahead, and Probe the card ICCID, due or not.
+	Rank  limiter.Rank
+	ICCID string
 	// Pickup is how long an executor has to acquire the lease.
 	Pickup time.Duration
 }
@@ -38,7 +39,7 @@ func (q *Queue) Claim(ctx context.Context, token string, claim Claim) (int, erro
 		which = "probe"
 	default:
 	}
-	args := []any{claim.Dispatcher, claim.Stamp, token, claim.Pickup.Milliseconds(), claim.Cards, claim.GroupSize, int(claim.Rank), which}
+	args := []any{claim.Dispatcher, claim.Stamp, token, claim.Pickup.Milliseconds(), claim.Cards, claim.GroupSize, int(claim.Rank), which, card.Squeeze(claim.ICCID)}
 	for _, band := range claim.Bands {
 		args = append(args, int(band))
 	}

@@ -167,7 +167,7 @@ func (m *machine) claimAs(t *rapid.T, dispatcher string, staleStamp bool) (token
 		Rank:  rapid.SampledFrom([]limiter.Rank{limiter.Routine, limiter.Bulk, limiter.Urgent, limiter.Probe}).Draw(t, "rank"),
 	}
 	if claim.Rank == limiter.Probe {
-		claim.Cards, claim.Bands = 1, claim.Bands[:1]
+		claim.Cards, claim.ICCID = 1, rapid.SampledFrom(iccids).Draw(t, "probed")
 	}
 	open := m.model.claimable(claim)
 	if staleStamp {
@@ -176,13 +176,6 @@ func (m *machine) claimAs(t *rapid.T, dispatcher string, staleStamp bool) (token
 	token = fmt.Sprint("token", len(m.tokens))
 	want := open[:min(len(open), claim.Cards)]
 	require.Len(t, want, must(m.q.Claim(t.Context(), token, claim))(t))
-	if claim.Rank == limiter.Probe && len(open) > 0 {
-		// Redis picks one at random, and the run must be repeatable: so it is only checked, and handed back.
-		taken := must(m.q.Acquire(t.Context(), token, "probe", forever))(t)
-		require.Contains(t, open, taken.Entries[0].ICCID)
-		require.NoError(t, m.q.Release(t.Context(), token))
-		want = nil
-	}
 	m.model.lease(token, want)
 	m.tokens = append(m.tokens, token)
 	m.seen[claimed] += len(want)

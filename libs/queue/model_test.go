@@ -87,7 +87,8 @@ func (m *model) claimable(claim Claim) (iccids []string) {
 	bands := m.bands()
 	for _, band := range claim.Bands {
 		for _, iccid := range bands[band] {
-			if claim.Rank == limiter.Probe || band == card.PriorityBand || claim.Rank != limiter.Urgent && m.cards[iccid].due {
+			due := band == card.PriorityBand || claim.Rank != limiter.Urgent && m.cards[iccid].due
+			if iccid == claim.ICCID || claim.Rank != limiter.Probe && due {
 				iccids = append(iccids, iccid)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/simpoll/simpoll/libs/card"
@@ -47,6 +48,20 @@ type Snapshot struct {
 	Entries  []Entry
 }
 
+// Cards unpacks those that Redis has.
+func (s Snapshot) Cards() (cards []*card.Card, err error) {
+	for _, entry := range s.Entries {
+		c, err := entry.Card()
+		if err != nil {
+			return nil, err
+		}
+		if c != nil {
+			cards = append(cards, c)
+		}
+	}
+	return cards, nil
+}
+
 // Read gives up to ScriptCards cards.
 func (q *Queue) Read(ctx context.Context, iccids []string) (Snapshot, error) {
 	known := q.Rules()
@@ -81,6 +96,25 @@ func timeOf(micros int64) time.Time {
 		return time.Time{}
 	}
 	return time.UnixMicro(micros)
+}
+
+// Sample gives some cards of each of some bands, at random.
+func (q *Queue) Sample(ctx context.Context, bands []card.Band) ([]*card.Card, error) {
+	var iccids []string
+	for _, band := range bands {
+		keys, err := q.Redis.ZRandMember(ctx, q.Key("band:"+strconv.Itoa(int(band))), max(ScriptCards/len(bands), 1)).Result()
+		if err != nil {
+			return nil, err
+		}
+		for _, key := range keys {
+			iccids = append(iccids, card.Unsqueeze(key))
+		}
+	}
+	snapshot, err := q.Read(ctx, iccids)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Cards()
 }
 
 // Scan gives the next few cards of a pass over them all, which starts and ends at cursor 0.

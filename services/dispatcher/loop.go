@@ -122,6 +122,13 @@ func sameHealth(a, b limiter.Health) bool {
 }
 
 func (l *loop) offer(ctx context.Context, claim queue.Claim) error {
+	if claim.Rank == limiter.Probe {
+		sample, err := l.queue.Sample(ctx, claim.Bands)
+		if err != nil {
+			return err
+		}
+		claim = l.planner.Aim(claim, sample)
+	}
 	claim.Dispatcher, claim.Pickup = l.ID, pickupTime
 	token := queue.NewToken()
 	cards, err := l.queue.Claim(ctx, token, claim)

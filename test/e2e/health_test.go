@@ -1,8 +1,12 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -155,6 +159,57 @@ func TestARunOfBadCardsDoesNotKeepTheBreakerOpen(t *testing.T) {
 	assert.Equal(t, 60, failingCards(t, r, account))
 }
 
+func TestOneGoodCardAmongManyBadIsFoundByAProbe(t *testing.T) {
+	r := start(t)
+	r.Config(JSON{"card_status_check_interval": hour})
+	account := r.Account("a", nil, Behaviour{})
+	iccids := account.Add(100)
+	good, bad := iccids[0], iccids[1:]
+	account.AwaitPolled(time.Time{}, iccids...)
+	for _, iccid := range bad {
+		account.AddFault(Fault{ICCID: iccid, Effect: simulator.FailCall})
+	}
+	// The limiter's pace makes this the latest read.
+	r.REST("POST /v1/checks:request", JSON{"scene": "manual", "iccids": []string{good}, "wait_seconds": 30})
+	r.Request("device_operation", bad...)
+	r.Eventually("the bad cards to be found out", func() bool { return failingCards(t, r, account) == len(bad) })
+	account.AwaitState(healthy)
+}
+
+func TestASmallAccountsCarrierCanBeDown(t *testing.T) {
+	r := start(t)
+	r.Config(JSON{"card_status_check_interval": hour})
+	account := r.Account("a", nil, Behaviour{Down: true})
+	account.Add(5)
+	r.Eventually("the alert", func() bool { return len(r.Alerts(open)) > 0 })
+	assert.Equal(t, pb.AlertKind_ALERT_KIND_CARRIER_DOWN, r.Alerts(open)[0].GetKind())
+}
+
+func TestOneCardsRefusalIsThatCardsFailure(t *testing.T) {
+	r := start(t)
+	r.Config(JSON{"card_status_check_interval": hour})
+	var forbidden atomic.Value
+	account := r.AccountBehind("a", nil, func(server *http.Server) {
+		carrier := server.Handler
+		server.Handler = http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			body, _ := io.ReadAll(request.Body)
+			if iccid, ok := forbidden.Load().(string); ok && strings.Contains(string(body), iccid) {
+				w.WriteHeader(http.StatusForbidden)
+				return
+			}
+			request.Body = io.NopCloser(bytes.NewReader(body))
+			carrier.ServeHTTP(w, request)
+		})
+	})
+	iccids := account.Add(2)
+	account.AwaitPolled(time.Time{}, iccids...)
+	forbidden.Store(iccids[1])
+	r.Request("device_operation", iccids[1])
+	r.Eventually("the failure", func() bool { return strings.Contains(r.State(iccids[1]).GetChecks()[0].GetLastError(), "403") })
+	account.AwaitState(healthy)
+	assert.Greater(t, len(account.Record().ByCard()[iccids[0]]), 1, "the other card vouches for the credentials")
+}
+
 func TestAFailingCardBacksOffAlertsOnceAndRecovers(t *testing.T) {
 	r := start(t)
 	r.Set("polling.failure.backoff_seconds", "1,3,2")
@@ -246,10 +301,12 @@ func TestAnAlertRecoversWhenItsCheckIsPolledNoMore(t *testing.T) {
 	r.Set("polling.failure.card_alert_threshold", "1")
 	account := r.Account("a", nil, Behaviour{})
 	account.AddFault(Fault{Kind: simulator.Usage, Effect: simulator.Fail})
-	r.Config(JSON{"card_status_check_interval": 1, "carddata_check_interval": hour})
-	iccids := account.Add(2)
-	r.Eventually("the alerts", func() bool { return len(r.Alerts(open)) == 2 })
+	config := r.Config(JSON{"card_status_check_interval": 1, "carddata_check_interval": hour})
+	iccids := account.Add(3)
+	r.Eventually("the alerts", func() bool { return len(r.Alerts(open)) == 3 })
 	account.UpdateCard(iccids[0], func(c *simulator.Card) { c.Status = card.StatusTerminated })
 	r.REST("PATCH /v1/iot-cards/"+iccids[1], JSON{"polling_enabled": false})
 	r.Eventually("both to recover", func() bool { return len(r.Alerts(recovered)) == 2 })
+	r.REST(fmt.Sprint("PATCH /v1/polling-configs/", config), JSON{"carddata_check_interval": 0})
+	r.Eventually("the third to recover", func() bool { return len(r.Alerts(recovered)) == 3 })
 }

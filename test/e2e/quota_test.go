@@ -75,6 +75,7 @@ func TestADailyQuotaHoldsAcrossAFlushAndKeepsItsReserve(t *testing.T) {
 	iccids := account.Add(300)
 	account.AwaitPolled(time.Time{}, iccids[0])
 	assert.Empty(t, account.Watch(time.Second).Calls, "routine polling is spread over the day")
+	assert.Contains(t, r.State(iccids[150]).GetWaitingFor(), "routine calls an hour")
 
 	r.REST("POST /v1/checks:trigger", JSON{"filter": JSON{}, "checks": []string{"CHECK_TYPE_CARD_STATUS"}})
 	account.AwaitCalls(40)

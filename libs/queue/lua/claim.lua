@@ -1,6 +1,6 @@
 -- claim: moves due cards from bands, in the order given, into a new lease.
 -- ARGV: dispatcher, stamp, token, ms to be acquired in, most cards, group size,
---       rank, 'due', 'ahead' or 'probe' (any one card), band...
+--       rank, 'due', 'ahead' or 'probe', a probe's key, band...
 -- Reply: how many cards the lease holds
 local token, most, group_size, rank, which = ARGV[3], tonumber(ARGV[5]), ARGV[6], ARGV[7], ARGV[8]
 local already = call('HGET', LEASE .. token, 'left')
@@ -8,10 +8,10 @@ if already then return {already} end
 if call('GET', LOCK) ~= ARGV[1] or call('HGET', META, 'stamp') ~= ARGV[2] then return {0} end
 
 local keys, held = {}, {}
-for i = 9, #ARGV do
+for i = 10, #ARGV do
   local band, from, taken = tonumber(ARGV[i]), BAND .. ARGV[i], nil
   if which == 'probe' then
-    taken = call('ZRANDMEMBER', from, 1)
+    taken = call('ZSCORE', from, ARGV[9]) and {ARGV[9]} or {}
   else
     taken = call('ZRANGE', from, '-inf', which == 'ahead' and '(0' or now, 'BYSCORE', 'LIMIT', 0, most - #keys)
   end
@@ -35,7 +35,7 @@ end
 if #keys == 0 then return {0} end
 
 call('HSET', HELD, unpack(held))
-call('HSET', LEASE .. token, 'cards', cmsgpack.pack(keys), 'left', #keys, 'lane', math.min(ARGV[9], 2), 'rank', rank)
+call('HSET', LEASE .. token, 'cards', cmsgpack.pack(keys), 'left', #keys, 'lane', math.min(ARGV[10], 2), 'rank', rank)
 call('ZADD', LEASES, now + ARGV[4], token)
 local groups = math.ceil(#keys / group_size)
 call('HSET', OFFERED, token, string.format('%d %d %d', groups, which == 'ahead' and groups or 0, now + ARGV[4]))

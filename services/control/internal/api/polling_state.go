@@ -143,6 +143,9 @@ func waitingFor(d *queue.Draft, account schedule.State, survey *queue.Survey) st
 	if account.Cause != "" {
 		return turn + ", and " + account.Cause
 	}
+	if rate := survey.Limiter.RoutineRate(d.Rules, d.Now); lane == card.NormalLane && rate < d.Rules.QPS {
+		return fmt.Sprintf("%s, and the daily or monthly quota allows %.1f routine calls an hour", turn, rate*time.Hour.Seconds())
+	}
 	return turn
 }
 

@@ -103,8 +103,9 @@ type states struct {
 
 type timedState struct {
 	schedule.State
-	at    time.Time
-	stamp string
+	fleeting bool
+	at       time.Time
+	stamp    string
 }
 
 const stateLife = 250 * time.Millisecond
@@ -118,7 +119,7 @@ func (r *Requester) heldBecause(ctx context.Context, request *Request, waiting b
 	if time.Since(state.at) > stateLife || state.stamp != rules.Stamp {
 		// If Redis does not answer, the reason is only left unsaid.
 		inspection, _ := r.schedule.Inspect(ctx, rules.Account)
-		state = timedState{State: inspection.State, at: time.Now(), stamp: rules.Stamp}
+		state = timedState{State: inspection.State, fleeting: inspection.Fleeting(), at: time.Now(), stamp: rules.Stamp}
 		r.states.mu.Lock()
 		if r.states.latest == nil {
 			r.states.latest = map[string]timedState{}
@@ -126,8 +127,7 @@ func (r *Requester) heldBecause(ctx context.Context, request *Request, waiting b
 		r.states.latest[rules.Account] = state
 		r.states.mu.Unlock()
 	}
-	// A missing process is often back in a moment, which is worth a caller's wait.
-	if !state.Holds || waiting && state.State.State == pb.AccountState_ACCOUNT_STATE_STALLED {
+	if !state.Holds || waiting && state.fleeting {
 		return ""
 	}
 	return state.Cause

@@ -220,14 +220,12 @@ func (s *Schedule) Read(ctx context.Context, account string, iccids []string) (m
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range snapshot.Entries {
-			c, err := entry.Card()
-			if err != nil {
-				return nil, err
-			}
-			if c != nil {
-				cards[c.ICCID] = c
-			}
+		found, err := snapshot.Cards()
+		if err != nil {
+			return nil, err
+		}
+		for _, c := range found {
+			cards[c.ICCID] = c
 		}
 	}
 	return cards, nil

@@ -22,7 +22,8 @@ const (
 	// Results that wait for longer than this mean that something is wrong.
 	journalPatience = time.Minute
 	// The limiter's own late start is shorter than this.
-	longHold = 2 * time.Second
+	longHold       = 2 * time.Second
+	firstProbeTime = time.Second
 )
 
 // Processes are those that are alive.
@@ -41,6 +42,13 @@ type Inspection struct {
 	State
 	Survey queue.Survey
 	Head   *queue.Head
+}
+
+// Fleeting reports whether what holds the account often ends in a moment: a
+// missing process, or trouble that the first probe may find to be one card's.
+func (i *Inspection) Fleeting() bool {
+	health := &i.Survey.Limiter.Health
+	return i.State.State == pb.AccountState_ACCOUNT_STATE_STALLED || health.Closed() && i.Survey.Now.Sub(health.Since) < firstProbeTime
 }
 
 // Inspect looks at one account.

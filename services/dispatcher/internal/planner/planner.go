@@ -4,7 +4,6 @@ package planner
 
 import (
 	"math"
-	"math/rand/v2"
 	"time"
 
 	"github.com/simpoll/simpoll/libs/card"
@@ -60,7 +59,7 @@ func (p *Planner) Hunch() *queue.Claim { return p.hunch }
 func (p *Planner) Plan(s *queue.Survey, executors int) ([]queue.Claim, time.Duration) {
 	rules := s.Rules
 	p.sated, p.hunch = false, nil
-	p.judge.Observe(s.Counts, rules, s.Now)
+	p.judge.Observe(s.Counts, rules, s.Cards, s.Now)
 	// A claim pays for the first call of each of its groups. The others are paid for as they are made.
 	for lane := range card.Lane(card.NumLanes) {
 		later := limiter.CountLaterCalls(lane)
@@ -94,27 +93,6 @@ func (p *Planner) charge(lane card.Lane, calls int64, rules *policy.Rules) {
 	if lane == card.NormalLane {
 		p.routine.level -= float64(calls)
 	}
-}
-
-// probe picks any card at all, so that a run of bad ones cannot keep the account closed.
-func (p *Planner) probe(s *queue.Survey) []queue.Claim {
-	if s.Now.Before(p.judge.NextProbe()) {
-		return nil
-	}
-	p.judge.Probed(s.Now)
-	var (
-		chosen []card.Band
-		seen   int
-	)
-	for _, band := range s.Bands {
-		if seen += band.Cards; rand.IntN(seen) < band.Cards {
-			chosen = []card.Band{band.Head.Band}
-		}
-	}
-	if chosen == nil {
-		return nil
-	}
-	return []queue.Claim{{Stamp: s.Rules.Stamp, Bands: chosen, Cards: 1, GroupSize: 1, Rank: limiter.Probe}}
 }
 
 // fill claims until the line at the limiter is long enough, the cap is reached or nothing is due.
@@ -202,15 +180,9 @@ func groupSize(rules *policy.Rules, lane card.Lane, rate float64) int {
 	return rules.GroupSize()
 }
 
-// spreadQuota lets routine polling have what is left of its quotas, evenly over
-// the time that is left. It says how long the next routine call must wait.
+// spreadQuota holds routine polling to the rate that the quotas allow. It says how long the next routine call must wait.
 func (p *Planner) spreadQuota(s *queue.Survey) time.Duration {
-	rate := math.Inf(1)
-	for i, quota := range s.Rules.Quotas(s.Now) {
-		if quota.Total > 0 {
-			rate = min(rate, float64(quota.Routine-s.Limiter.Spent[i].In(quota))/quota.End.Sub(s.Now).Seconds())
-		}
-	}
+	rate := s.Limiter.RoutineRate(s.Rules, s.Now)
 	switch {
 	case math.IsInf(rate, 1):
 		p.routine = bucket{level: math.MaxInt32, at: s.Now}
