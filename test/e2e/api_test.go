@@ -48,6 +48,8 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 	r.Refuses(400, upsert, []byte("{"))
 	r.Refuses(400, config, []byte(`{"name": "one"} {"name": "two"}`), "goes on")
 	r.Refuses(400, config, JSON{"carddata_check_interval": -5}, "carddata_check_interval")
+	r.Refuses(400, config, JSON{"carddata_check_interval": 1.5}, "carddata_check_interval")
+	r.Refuses(400, create, account("credentials", JSON{"api_key": 1}), "credentials")
 	r.Refuses(400, config, JSON{"account": "nobody"}, "account", "nobody")
 	r.Refuses(400, config, JSON{"card_condition": "SLEEPY"}, "SLEEPY")
 	r.Refuses(400, "PUT /v1/system-configs/polling.task.nonsense", JSON{"value": "1"}, "polling.task.nonsense")

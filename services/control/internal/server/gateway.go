@@ -64,7 +64,7 @@ func newGateway(conn *grpc.ClientConn) (http.Handler, error) {
 	return limitBody(mux), nil
 }
 
-var echoedValue = regexp.MustCompile(`(?s)^(proto:.*?(?:unexpected token|invalid value for string field \w+)):? .*`)
+var echoedValue = regexp.MustCompile(`(?s)^((?:\w+: )?proto:.*?(?:unexpected token|invalid value for string field \w+)):? .*`)
 
 // withoutEcho drops the value that the JSON parser quotes, which may be a secret in the wrong shape.
 func withoutEcho(err error) error {
