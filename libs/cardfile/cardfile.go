@@ -4,6 +4,7 @@
 package cardfile
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -27,6 +28,12 @@ type Options struct {
 	Columns map[string]string
 	// Location is the zone of times that name none. If nil, they are refused.
 	Location *time.Location
+	// Locations replaces it in the rows that name one of these accounts.
+	Locations map[string]*time.Location
+}
+
+func (o Options) locationOf(account string) *time.Location {
+	return cmp.Or(o.Locations[account], o.Location)
 }
 
 // Row is one card. What the file does not give is left zero.

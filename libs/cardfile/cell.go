@@ -1,6 +1,7 @@
 package cardfile
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -31,6 +32,28 @@ func value(cell string) string {
 		return cell
 	}
 	return strings.Join(strings.Fields(width.Fold.String(cell)), " ")
+}
+
+const formulaSigns = "-=+@＝＋－＠"
+
+// Where the comma is a decimal mark, a spreadsheet splits CSV at semicolons, and a formula could begin after one.
+var (
+	innerFormula = regexp.MustCompile(`;(['" ]*[` + formulaSigns + `])`)
+	innerGuard   = regexp.MustCompile(`;'(['" ]*[` + formulaSigns + `])`)
+)
+
+func guardInner(cell string) string {
+	if !strings.Contains(cell, ";") {
+		return cell
+	}
+	return innerFormula.ReplaceAllString(cell, ";'$1")
+}
+
+func unguardInner(cell string) string {
+	if !strings.Contains(cell, ";'") {
+		return cell
+	}
+	return innerGuard.ReplaceAllString(cell, ";$1")
 }
 
 func invisible(r rune) bool {

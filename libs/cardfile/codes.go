@@ -38,10 +38,23 @@ func explainRounding(cell string, err error) error {
 	if !scientific.MatchString(cell) {
 		return err
 	}
+	return rounded(cell)
+}
+
+func rounded(cell string) error {
 	return fmt.Errorf("a spreadsheet has rounded %.40q as a number, and its last digits are lost: %s", cell, roundingCure)
 }
 
-func parseICCID(cell string, _ notation) (string, error) {
+// looksRounded reports whether a long number has only zeros after the digits that a spreadsheet keeps.
+func looksRounded(cell string) bool {
+	return len(cell) > spreadsheetDigits && allDigits(cell) && len(strings.TrimRight(cell, "0")) <= spreadsheetDigits
+}
+
+func parseICCID(cell string, n notation) (string, error) {
+	// excelize does not say which cells are numeric, and shows such a number in full.
+	if n.longNumbers && looksRounded(cell) {
+		return "", rounded(cell)
+	}
 	iccid, err := card.ParseICCID(strings.ReplaceAll(cell, " ", ""))
 	if err != nil {
 		return "", explainRounding(cell, err)

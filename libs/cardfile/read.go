@@ -42,6 +42,8 @@ type table struct {
 	// next gives the rows that are not empty, from the top, and then io.EOF.
 	next  func() (record, error)
 	close func()
+
+	locationOf func(account string) *time.Location
 }
 
 // dialect is what the kind of file says about the meaning of its cells.
@@ -49,7 +51,9 @@ type dialect struct {
 	// delimiter is zero in a workbook.
 	delimiter rune
 	date1904  bool
-	location  *time.Location
+	// longNumbers says that some numeric cell of the workbook has more digits than a spreadsheet keeps.
+	longNumbers bool
+	location    *time.Location
 }
 
 func (d dialect) workbook() bool { return d.delimiter == 0 }
@@ -59,7 +63,7 @@ func read(r io.Reader, opts Options, lim limits, watchers ...func(*table)) iter.
 		t, err := open(r, opts, lim)
 		if err == nil {
 			defer t.close()
-			t.location = opts.Location
+			t.locationOf = opts.locationOf
 			for _, watch := range watchers {
 				watch(t)
 			}
@@ -107,7 +111,13 @@ func (t *table) each(maxRows int, yield func(Row, error) bool) error {
 		if err := t.checkQuotes(rec); err != nil {
 			return err
 		}
-		if t.holdsNoCard(rec) {
+		if t.isHeader(rec) {
+			if err := t.checkRepeatedHeader(rec); err != nil {
+				return err
+			}
+			continue
+		}
+		if t.isTitle(rec) {
 			continue
 		}
 		if rows++; rows > maxRows {
@@ -132,12 +142,22 @@ func (rec record) cell(i int) string {
 	return ""
 }
 
-// holdsNoCard is true of titles, and of the header wherever it is repeated.
-func (t *table) holdsNoCard(rec record) bool {
-	if rec.number < t.firstRow {
-		return !slices.ContainsFunc(rec.cells, func(cell string) bool { return isICCID(cell) && strings.HasPrefix(value(cell), "89") })
+func (t *table) isTitle(rec record) bool {
+	return rec.number < t.firstRow && !slices.ContainsFunc(rec.cells, func(cell string) bool { return isICCID(cell) && strings.HasPrefix(value(cell), "89") })
+}
+
+func (t *table) isHeader(rec record) bool {
+	return rec.number >= t.firstRow && t.header != "" && strings.EqualFold(value(rec.cell(t.iccid)), t.header)
+}
+
+// checkRepeatedHeader refuses two files joined into one, if the second would be misread by the first's columns or units.
+func (t *table) checkRepeatedHeader(rec record) error {
+	for _, col := range t.columns {
+		if first, again := t.titles.cell(col.index), rec.cell(col.index); headerKey(first) != headerKey(again) {
+			return refuse("row %d is a second header, with %.40q where the first has %.40q: import each part as a file of its own", rec.number, again, first)
+		}
 	}
-	return t.header != "" && value(rec.cell(t.iccid)) == t.header
+	return nil
 }
 
 func (t *table) parse(rec record, row *Row) error {
@@ -148,6 +168,8 @@ func (t *table) parse(rec record, row *Row) error {
 		return errors.New("the ICCID is empty")
 	}
 	for _, col := range t.columns {
+		// The account comes before any time.
+		t.location = t.locationOf(row.Account)
 		if err := col.read(rec.cell(col.index), t.dialect, row); err != nil {
 			return fmt.Errorf("%s: %w", col.name, err)
 		}
@@ -171,9 +193,11 @@ func (t *table) checkQuotes(rec record) error {
 	}
 	for _, cell := range rec.cells {
 		_, later, _ := strings.Cut(cell, "\n")
+		// A note may quote an ICCID on a line of its own, but it does not take the file's last line break too.
+		unclosed := strings.HasSuffix(later, "\n")
 		for line := range strings.Lines(later) {
 			swallowed := record{cells: strings.Split(strings.ReplaceAll(line, `"`, ""), string(t.delimiter))}
-			if len(swallowed.cells) >= min(2, t.width) && isICCID(swallowed.cell(t.iccid)) {
+			if (unclosed || len(swallowed.cells) >= min(2, t.width)) && isICCID(swallowed.cell(t.iccid)) {
 				return refuse("row %d opens a quote and does not close it, which hides the rows after it: close or remove the quote", rec.number)
 			}
 		}
@@ -197,7 +221,7 @@ func (z *zeroTails) see(cell string) {
 	if z.intact || len(cell) < 19 || !allDigits(cell) {
 		return
 	}
-	if len(strings.TrimRight(cell, "0")) > spreadsheetDigits {
+	if !looksRounded(cell) {
 		z.intact = true
 	} else {
 		z.rounded++

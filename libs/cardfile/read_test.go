@@ -144,6 +144,7 @@ func TestShapesOfText(t *testing.T) {
 		"title that names the ICCID": {file: "ICCID\n\niccid,category\n@A,x", row: 4},
 		"line break in a header":     {file: "\"ICCID\n（必填）\",*Category\n\n@A,x", row: 3},
 		"repeated header":            {file: "iccid,category\niccid,category\n@A,x", row: 3},
+		"header again, in capitals":  {file: "iccid,category,note\nICCID,CATEGORY,remark\n@A,x", row: 3},
 		"tabs in a comma file":       {file: "iccid\t,category\t\n@A\t,x\t", row: 2},
 		"unquoted formula":           {file: "iccid,category\n=\"@A\",=\"x\"", row: 2},
 		"space before a quote":       {file: "iccid, category\n@A, \"x\"", row: 2},
@@ -168,6 +169,7 @@ func TestBadRowsAreNamedAndReadingGoesOn(t *testing.T) {
 		"the ICCID is empty":         {"iccid,msisdn\n,1\n@B,1", 2},
 		`"-" is not an ICCID`:        {"iccid\n-\n@B", 2},
 		`"8986" is not an ICCID`:     {"My cards\n8986\n@B", 2},
+		`"B9860400000000000011" is`:  {"My cards\nB9860400000000000011\n@B", 2},
 		`rounded "8,98604E+19"`:      {"iccid;msisdn\n8,98604E+19;1\n@B;1", 2},
 		`rounded "1.44E+12"`:         {"iccid,msisdn\n@A,1.44E+12\n@B,1", 2},
 		"up to 20 digits":            {"iccid,msisdn\n@A,1@A\n@B,1", 2},
@@ -198,6 +200,9 @@ func TestRefusedFiles(t *testing.T) {
 		"no column is headed ICCID": {file: "sim,phone\n@A,1"},
 		"both give the msisdn":      {file: "iccid,msisdn,卡号\n@A,1,2"},
 		"row 2 opens a quote":       {file: "iccid,note\n@A,\"5 inch\n@B,x"},
+		"row 3 opens a quote":       {file: "iccid,note\n@B\n@A,\"5 inch\n@B\n"},
+		`with "usage (MB)" where`:   {file: "iccid,usage (GB)\n@A,1\niccid,usage (MB)\n@B,500"},
+		"row 3 is a second header":  {file: "iccid,msisdn,category\n@A,1,2\niccid,category,msisdn\n@B,1,2"},
 		"row 2 is longer than":      {file: "iccid,note\n@A," + strings.Repeat("x", 2*MaxRowBytes)},
 		"row 9002 is not valid":     {file: "\ufefficcid,note\n" + strings.Repeat("@A,x\n", 9000) + "@B,\xff"},
 		"row 201 is not valid":      {file: strings.Repeat("@A\r", 200) + "\xff"},
@@ -212,6 +217,12 @@ func TestRefusedFiles(t *testing.T) {
 	} {
 		t.Run(message, func(t *testing.T) { readString(fill(tc.file), tc.opts).requireRefused(t, message) })
 	}
+}
+
+func TestATimeWithoutAZoneIsInThatOfItsRowsAccount(t *testing.T) {
+	file := fill("status read at,iccid,account\n2027-01-02 09:00,@A,far\n2027-01-02 09:00,@B,")
+	rows := readString(file, Options{Location: time.UTC, Locations: map[string]*time.Location{"far": beijing}}).good(t)
+	assert.Equal(t, []int{1, 9}, []int{rows[0].CheckedAt[card.CheckStatus].Hour(), rows[1].CheckedAt[card.CheckStatus].Hour()})
 }
 
 func TestICCIDsMayEndInZeros(t *testing.T) {
@@ -319,6 +330,15 @@ func TestWorkbooks(t *testing.T) {
 			return errors.Join(err, f.SetCellStyle("Sheet1", "A2", "A2", style))
 		}, [][]any{{"iccid"}, {int64(8986110000000000015)}})
 		readString(file, Options{}).requireBadRow(t, 2, "rounded")
+	})
+	t.Run("a rounded number that is stored in full", func(t *testing.T) {
+		const zeros = "8986041234567890000"
+		readString(workbookOf(t, nil, [][]any{{"iccid"}, {int64(8986041234567890000)}}), Options{}).requireBadRow(t, 2, "rounded")
+		assert.Equal(t, zeros, readString(workbookOf(t, nil, [][]any{{"iccid", "n"}, {zeros, 1000}}), Options{}).good(t)[0].ICCID)
+	})
+	t.Run("cards beside a summary", func(t *testing.T) {
+		summary := [][]any{{"cards", 89}, {"exported", "20270102090000"}}
+		assert.Len(t, readString(workbookOf(t, nil, summary, cards, summary), Options{}).good(t), 1)
 	})
 	t.Run("typed cells", func(t *testing.T) {
 		wall := time.Date(2026, 1, 2, 9, 30, 15, 0, time.UTC)

@@ -74,7 +74,7 @@ func openText(r io.Reader, encoding string, names headerNames, lim limits) (*tab
 	if err != nil {
 		return nil, err
 	}
-	return &table{columns, dialect{delimiter: best.delimiter}, newTextRows(text, best.delimiter, encoding).next, func() {}}, nil
+	return &table{layout: columns, dialect: dialect{delimiter: best.delimiter}, next: newTextRows(text, best.delimiter, encoding).next, close: func() {}}, nil
 }
 
 // crToLF works on bytes, so that bad UTF-8 stays bad.
@@ -119,7 +119,8 @@ func (t *textRows) next() (record, error) {
 		}
 		line, _ := t.csv.FieldPos(0)
 		t.number = line - t.breaks
-		for _, cell := range cells {
+		for i, cell := range cells {
+			cells[i] = unguardInner(cell)
 			t.breaks += strings.Count(cell, "\n")
 			// A named encoding's decoder marks bad bytes, and reports no error.
 			if !utf8.ValidString(cell) || t.encoding != "" && strings.ContainsRune(cell, utf8.RuneError) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -33,7 +34,7 @@ func openWorkbook(r io.Reader, names headerNames, lim limits) (*table, error) {
 	w := new(workbook)
 	var t *table
 	err = guarded(func() (err error) {
-		if err = inspect(spool, size, lim.unpackedBytes); err != nil {
+		if err = w.inspect(spool, size, lim.unpackedBytes); err != nil {
 			return err
 		}
 		if w.file, err = excelize.OpenFile(spool.Name()); err != nil {
@@ -64,7 +65,7 @@ func guarded(step func() error) (err error) {
 }
 
 // inspect checks a workbook's size and soundness before excelize sees it.
-func inspect(r io.ReaderAt, size, maxUnpacked int64) error {
+func (w *workbook) inspect(r io.ReaderAt, size, maxUnpacked int64) error {
 	archive, err := zip.NewReader(r, size)
 	if err != nil {
 		return err
@@ -91,7 +92,7 @@ func inspect(r io.ReaderAt, size, maxUnpacked int64) error {
 		return refuse("the file unpacks to more than %d MiB of things other than cells: save the cards' sheet as CSV", maxOtherBytes>>20)
 	}
 	for _, part := range cellParts {
-		if err := checkXML(part); err != nil {
+		if err := w.checkXML(part); err != nil {
 			return err
 		}
 	}
@@ -99,8 +100,8 @@ func inspect(r io.ReaderAt, size, maxUnpacked int64) error {
 }
 
 // checkXML reads a part to its end, since excelize takes broken XML for the end
-// of the sheet, and would drop the remaining rows in silence.
-func checkXML(part *zip.File) error {
+// of the sheet, and would drop the remaining rows in silence. It also notes long numbers.
+func (w *workbook) checkXML(part *zip.File) error {
 	content, err := part.Open()
 	if err != nil {
 		return err
@@ -108,7 +109,7 @@ func checkXML(part *zip.File) error {
 	defer content.Close()
 	budget := &cappedReader{content, MaxRowBytes, refuse("the workbook has a row longer than %d MiB: remove it", MaxRowBytes>>20)}
 	decoder := xml.NewDecoder(budget)
-	for {
+	for numeric := false; ; {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -116,8 +117,16 @@ func checkXML(part *zip.File) error {
 		if err != nil {
 			return err
 		}
-		if start, ok := token.(xml.StartElement); ok && (start.Name.Local == "row" || start.Name.Local == "si") {
-			budget.left = MaxRowBytes
+		switch token := token.(type) {
+		case xml.StartElement:
+			switch token.Name.Local {
+			case "row", "si":
+				budget.left = MaxRowBytes
+			case "c":
+				numeric = !slices.ContainsFunc(token.Attr, func(a xml.Attr) bool { return a.Name.Local == "t" && a.Value != "n" })
+			}
+		case xml.CharData:
+			w.longNumbers = w.longNumbers || numeric && looksRounded(string(token))
 		}
 	}
 }
@@ -125,6 +134,7 @@ func checkXML(part *zip.File) error {
 type workbook struct {
 	file    *excelize.File
 	cursors []*excelize.Rows
+	dialect
 }
 
 // cardSheet opens the one visible sheet that holds cards.
@@ -149,10 +159,10 @@ func (w *workbook) cardSheet(names headerNames) (*table, error) {
 		if err != nil {
 			return nil, err
 		}
-		if found.firstCard.number > 0 && best.firstCard.number > 0 {
+		if found.holdsCards() && best.holdsCards() {
 			return nil, refuse("sheets %.40q and %.40q both hold cards: hide or delete one, and import each in turn", sheet, name)
 		}
-		if sheet == "" || found.firstCard.number > 0 || best.firstCard.number == 0 && found.beats(best) {
+		if sheet == "" || found.holdsCards() || !best.holdsCards() && found.beats(best) {
 			sheet, best = name, found
 		}
 	}
@@ -171,7 +181,8 @@ func (w *workbook) cardSheet(names headerNames) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &table{columns, dialect{date1904: props.Date1904 != nil && *props.Date1904}, next, w.close}, nil
+	w.date1904 = props.Date1904 != nil && *props.Date1904
+	return &table{layout: columns, dialect: w.dialect, next: next, close: w.close}, nil
 }
 
 func (w *workbook) rows(sheet string) (func() (record, error), error) {

@@ -93,11 +93,11 @@ func csvCell(cell any) string {
 	if n, ok := exactNumber(cell); ok {
 		return strconv.FormatInt(n, 10)
 	}
-	s := cellText(cell)
+	s := guardInner(cellText(cell))
 	first, _ := utf8.DecodeRuneInString(s)
 	_, isTime := cell.(time.Time)
 	switch {
-	case strings.ContainsRune("=+-@＝＋－＠", first):
+	case strings.ContainsRune(formulaSigns, first):
 		return "'" + s
 	case unicode.IsDigit(first) && !isTime:
 		return s + "\t" // or it might be rounded, or taken for a date

@@ -95,6 +95,13 @@ func TestCSVIsSafeToOpen(t *testing.T) {
 	assert.Equal(t, "\ufeff'=a\r\n"+cardA+"\t,水表,'=1+1,'+86,'-x,'@x,'\t=1,-5,1099511627776\t,true,,1970-01-01T00:00:00Z\r\n", out.String())
 }
 
+func TestCSVIsSafeWhereSemicolonsSplitIt(t *testing.T) {
+	rows := []Row{{ICCID: cardA, Category: `x;=1+1; @y;'-z;w`}}
+	file := export(t, CSV, rows)
+	assert.Contains(t, file, `x;'=1+1;' @y;''-z;w`)
+	assert.Equal(t, numbered(2, rows), readString(file, Options{}).good(t))
+}
+
 func TestXLSXIsSafeToOpen(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, WriteTable(&out, XLSX, []string{"a"}, each(risky)))

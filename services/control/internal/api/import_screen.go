@@ -1,7 +1,6 @@
 package api
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -11,7 +10,6 @@ import (
 
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/cardfile"
-	"github.com/simpoll/simpoll/libs/policy"
 	"github.com/simpoll/simpoll/services/control/internal/access"
 	"github.com/simpoll/simpoll/services/control/internal/fault"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
@@ -27,19 +25,12 @@ func (a *API) screened(ctx context.Context, options *pb.ImportOptions, file io.R
 	if options.GetAllowMove() {
 		return nil, fault.Invalid("allow_move", "a token that is limited to accounts moves cards with batchUpsert, not with a file")
 	}
-	account, err := a.account(ctx, options.GetAccount())
+	reading, err := a.Importer.FileOptions(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	calendar, err := policy.NewCalendar(&pb.CarrierAccount{TimeZone: new(cmp.Or(options.GetTimeZone(), account.Public.GetTimeZone()))})
-	if err != nil {
-		return nil, fault.Invalid("", "%v", err)
-	}
 	out, in := io.Pipe()
-	go func() {
-		rows := cardfile.Read(io.TeeReader(file, in), cardfile.Options{Encoding: options.GetEncoding(), Columns: options.GetColumns(), Location: calendar.Location})
-		in.CloseWithError(a.screen(ctx, rows))
-	}()
+	go func() { in.CloseWithError(a.screen(ctx, cardfile.Read(io.TeeReader(file, in), reading))) }()
 	return out, nil
 }
 

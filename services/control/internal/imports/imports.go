@@ -69,14 +69,14 @@ type upload struct {
 
 // Import reads a file to its end and, if it passes, stores it.
 func (im *Importer) Import(ctx context.Context, options *pb.ImportOptions, file io.Reader, progress func(stored, total int32) error) (*pb.ImportResult, error) {
-	location, err := im.location(ctx, options)
+	reading, err := im.FileOptions(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	u := &upload{Importer: im, terms: terms{options.GetAccount(), options.GetAllowMove()}}
 	defer u.leave(ctx)
 	var preview cardfile.Preview
-	if err := u.stage(ctx, preview.Read(file, cardfile.Options{Encoding: options.GetEncoding(), Columns: options.GetColumns(), Location: location})); err != nil {
+	if err := u.stage(ctx, preview.Read(file, reading)); err != nil {
 		return nil, err
 	}
 	if err := u.judge(ctx); err != nil {
@@ -109,24 +109,29 @@ func (im *Importer) Import(ctx context.Context, options *pb.ImportOptions, file 
 	return u.result(true), nil
 }
 
-func (im *Importer) location(ctx context.Context, options *pb.ImportOptions) (*time.Location, error) {
+// FileOptions says how an import's file is read.
+func (im *Importer) FileOptions(ctx context.Context, options *pb.ImportOptions) (cardfile.Options, error) {
+	reading := cardfile.Options{Encoding: options.GetEncoding(), Columns: options.GetColumns()}
 	snapshot, err := im.store.Catalog.Fresh(ctx)
 	if err != nil {
-		return nil, err
+		return reading, err
 	}
 	if err := snapshot.CheckAccount("account", options.GetAccount()); err != nil {
-		return nil, err
+		return reading, err
 	}
-	zone := options.GetTimeZone()
-	if account := snapshot.Account(options.GetAccount()); account != nil {
-		zone = cmp.Or(zone, account.Public.GetTimeZone())
-	}
-	calendar, err := policy.NewCalendar(&pb.CarrierAccount{TimeZone: &zone})
+	calendar, err := policy.NewCalendar(&pb.CarrierAccount{TimeZone: new(options.GetTimeZone())})
 	if err != nil {
 		field, cause, _ := strings.Cut(err.Error(), ": ")
-		return nil, fault.Invalid(field, "%s", cause)
+		return reading, fault.Invalid(field, "%s", cause)
 	}
-	return calendar.Location, nil
+	if reading.Location = calendar.Location; options.GetTimeZone() == "" {
+		reading.Locations = map[string]*time.Location{}
+		for _, account := range snapshot.Accounts {
+			reading.Locations[account.ID] = account.Rules.Location
+		}
+		reading.Location = cmp.Or(reading.Locations[options.GetAccount()], reading.Location)
+	}
+	return reading, nil
 }
 
 func (u *upload) result(applied bool) *pb.ImportResult {
