@@ -155,8 +155,8 @@ CREATE TABLE tb_iot_card (
 
     -- The highest usage level announced for this cycle and limit.
     usage_level             smallint NOT NULL DEFAULT 0,
-    -- Automatic stop has acted, or been overruled, for this cycle and limit.
-    auto_stop_settled       boolean NOT NULL DEFAULT false,
+    -- For this cycle and limit: 0 armed, 1 acted, 2 overruled by a user.
+    auto_stop               smallint NOT NULL DEFAULT 0,
     auto_resume_at          timestamptz
 ) WITH (fillfactor = 70); -- Room for readings to be updated in place, without touching the indexes.
 CREATE INDEX ON tb_iot_card (account, revision);
@@ -165,7 +165,7 @@ CREATE INDEX ON tb_iot_card (status, iccid) WHERE status <> 'active';
 CREATE INDEX ON tb_iot_card (category, iccid) WHERE category <> '';
 CREATE INDEX ON tb_iot_card (msisdn) WHERE msisdn <> '';
 CREATE INDEX ON tb_iot_card (iccid) WHERE arriving;
-CREATE INDEX ON tb_iot_card (account) WHERE usage_level = 2 AND NOT auto_stop_settled;
+CREATE INDEX ON tb_iot_card (account) WHERE usage_level = 2 AND auto_stop = 0;
 CREATE INDEX ON tb_iot_card (auto_resume_at) WHERE auto_resume_at IS NOT NULL;
 
 CREATE TABLE tb_card_tombstone (

@@ -38,7 +38,7 @@ func drawCard(t *rapid.T) *Card {
 		}
 	}
 	if flag() {
-		c.Command = Command{text(), Stop, flag(), drawTime(t), drawTime(t), Sent, 2, Refused, text(), flag(), 3, drawTime(t)}
+		c.Command = Command{text(), Stop, flag(), drawTime(t), drawTime(t), Sent, 2, Refused, text(), flag(), flag(), 3, drawTime(t)}
 		c.Control = Control{drawTime(t), [3]time.Time{Stop: drawTime(t), Resume: drawTime(t)}, Resume, drawTime(t), flag()}
 	}
 	for lane, band := range []Band{CommandBand, PriorityBand, NormalBand(time.Hour, flag())} {

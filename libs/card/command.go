@@ -62,6 +62,8 @@ type Command struct {
 	Sends  int
 	Answer Answer
 	Error  string
+	// Look asks for a read before the first send. If that agrees already, the command is confirmed unsent.
+	Look bool
 	// Resend is set once a read has shown that the latest send did not work.
 	Resend bool
 	// Rounds counts the tasks that left the command open, and spaces the next.

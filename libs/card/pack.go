@@ -153,7 +153,7 @@ func (p *packer) want(w *Want) {
 func (p *packer) command(c *Command) {
 	p.text(&c.ID)
 	number(p, &c.Action)
-	p.flags(&c.Bulk, &c.Resend)
+	p.flags(&c.Bulk, &c.Resend, &c.Look)
 	p.time(&c.IssuedAt)
 	p.time(&c.Deadline)
 	number(p, &c.State)

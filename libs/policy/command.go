@@ -45,7 +45,7 @@ func (r *Rules) CommandDue(c *card.Card, now time.Time) bool {
 // ShouldSend reports whether a due command is to be sent, not only read back.
 func (r *Rules) ShouldSend(c *card.Card, now time.Time) bool {
 	command := &c.Command
-	return r.CommandDue(c, now) && (command.Sends == 0 || command.Resend) &&
+	return r.CommandDue(c, now) && !command.Look && (command.Sends == 0 || command.Resend) &&
 		now.Before(command.Deadline) && !now.Before(r.nextSendAt(c))
 }
 
@@ -60,6 +60,13 @@ func (r *Rules) MarkSending(c *card.Card, now time.Time) {
 
 // LandingTime is how long a send that is about to be made may take to have its effect.
 func (r *Rules) LandingTime() time.Duration { return r.PermitWait() + r.StepTimeout + r.CommandSettle }
+
+// look takes the read before a command's first send. readAt is as for judge.
+func (r *Rules) look(c *card.Card, readAt, now time.Time) {
+	if c.Command.Look = false; !readAt.IsZero() && c.Values.Status == c.Command.Action.Goal() {
+		r.judge(c, readAt, now)
+	}
+}
 
 // judge moves a sent command on. readAt is when its status was read back, or
 // zero if that failed.

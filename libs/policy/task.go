@@ -166,7 +166,9 @@ func (t *Task) Sent(answer card.Answer, words string, now time.Time) {
 }
 
 // ReadsBack reports whether the task is to read the status for its command.
-func (t *Task) ReadsBack() bool { return t.commanding && t.Card.Command.Sends > 0 }
+func (t *Task) ReadsBack() bool {
+	return t.commanding && (t.Card.Command.Sends > 0 || t.Card.Command.Look)
+}
 
 // Finish lays the task's findings over c, the card as it is now, by the rules as
 // they are now. It reports whether PostgreSQL must hear of the change.
@@ -195,6 +197,8 @@ func (t *Task) Finish(r *Rules, c *card.Card, now time.Time) (notable bool) {
 	case !same || !t.commanding:
 	case c.Command.Sends > 0:
 		r.judge(c, t.statusReadAt, now)
+	case c.Command.Look && t.done.Has(card.CheckStatus):
+		r.look(c, t.statusReadAt, now)
 	case !now.Before(c.Command.Deadline):
 		expire(&c.Command)
 	}

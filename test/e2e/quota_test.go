@@ -206,6 +206,44 @@ func TestAutomaticStopResumesOnlyWhatItStopped(t *testing.T) {
 	}
 }
 
+func TestAutomaticStopTrustsNoOldStatus(t *testing.T) {
+	r := start(t)
+	account := r.Account("a", JSON{"auto_stop": true, "time_zone": zoneAtNoon()}, Behaviour{})
+	iccid := account.Add(1)[0]
+	read := func(check string) {
+		r.REST("POST /v1/checks:request", JSON{"scene": "manual", "iccids": []string{iccid}, "checks": []string{check}})
+	}
+	setStatus := func(status card.Status) { account.UpdateCard(iccid, func(c *simulator.Card) { c.Status = status }) }
+	stopsEnded := func(n int) func() bool {
+		return func() bool { return len(r.Events(pb.EventType_EVENT_TYPE_COMMAND_FINISHED)) == n }
+	}
+	read("CHECK_TYPE_CARD_STATUS")
+	r.Eventually("the status", func() bool { return r.Card(iccid).GetStatus() == pb.CardStatus_CARD_STATUS_ACTIVE })
+	r.REST("PATCH /v1/iot-cards/"+iccid, JSON{"usage_limit_bytes": 1000})
+
+	setStatus(card.StatusSuspended)
+	use(account, iccid, 1500)
+	read("CHECK_TYPE_CARDDATA")
+	r.Eventually("the needless stop", stopsEnded(1))
+	assert.Empty(t, account.Record().Of(simulator.Stop).Calls)
+	assert.False(t, r.Card(iccid).GetAutoStopped(), "another's suspension is not for automatic stop to undo")
+
+	account.AddFault(Fault{Kind: simulator.Stop, Effect: simulator.Unknown})
+	setStatus(card.StatusActive)
+	read("CHECK_TYPE_CARD_STATUS")
+	r.Eventually("the reactivated card's stop to fail", stopsEnded(2))
+	assert.False(t, r.Card(iccid).GetAutoStopped())
+
+	account.ClearFaults()
+	use(account, iccid, 2000)
+	read("CHECK_TYPE_CARDDATA")
+	r.Eventually("the stop to be tried again", stopsEnded(3))
+	assert.Equal(t, card.StatusSuspended, statusAt(account, iccid))
+	assert.True(t, r.Card(iccid).GetAutoStopped())
+	entries := list(r.REST("GET /v1/audit-log?target="+iccid, nil), "entries")
+	assert.Subset(t, entries[0], JSON{"actor": "automatic stop", "method": "StopCard", "reason": "the usage limit was reached"})
+}
+
 func TestAutomaticStopHoldsRatherThanCutOffAFleet(t *testing.T) {
 	r := start(t)
 	account := r.Account("a", JSON{"auto_stop": true, "batch_size": 50, "paused": true, "time_zone": zoneAtNoon()}, Behaviour{})

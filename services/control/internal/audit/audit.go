@@ -7,6 +7,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -75,6 +76,19 @@ func changedNothing(reply proto.Message, outcome error) bool {
 	code := status.Code(outcome)
 	return code == codes.InvalidArgument || code == codes.NotFound || code == codes.AlreadyExists ||
 		code == codes.FailedPrecondition || code == codes.PermissionDenied
+}
+
+// Automatic records the commands of automatic stop, in the transaction that issues them.
+func Automatic(ctx context.Context, tx pgx.Tx, commands []*pb.Command) error {
+	methods := map[pb.CommandAction]string{
+		pb.CommandAction_COMMAND_ACTION_STOP:   pb.CommandService_StopCard_FullMethodName,
+		pb.CommandAction_COMMAND_ACTION_RESUME: pb.CommandService_ResumeCard_FullMethodName,
+	}
+	_, err := tx.CopyFrom(ctx, pgx.Identifier{"tb_audit_entry"}, []string{"actor", "method", "target", "reason", "request"},
+		pgx.CopyFromSlice(len(commands), func(i int) ([]any, error) {
+			return []any{"automatic stop", path.Base(methods[commands[i].GetAction()]), commands[i].GetIccid(), commands[i].GetReason(), "{}"}, nil
+		}))
+	return err
 }
 
 // Prune deletes some of the entries that have passed a retention.

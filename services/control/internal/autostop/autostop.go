@@ -13,6 +13,7 @@ import (
 	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/card"
 	"github.com/simpoll/simpoll/libs/policy"
+	"github.com/simpoll/simpoll/services/control/internal/audit"
 	"github.com/simpoll/simpoll/services/control/internal/catalog"
 	"github.com/simpoll/simpoll/services/control/internal/db"
 	"github.com/simpoll/simpoll/services/control/internal/fleet"
@@ -49,7 +50,7 @@ func Sweep(ctx context.Context, store *fleet.Store) error {
 }
 
 // overLimit picks an account's cards that are over their limits in this cycle, and not dealt with.
-const overLimit = `FROM tb_iot_card WHERE account = $1 AND usage_level = 2 AND NOT auto_stop_settled
+const overLimit = `FROM tb_iot_card WHERE account = $1 AND usage_level = 2 AND auto_stop = 0
 	AND cycle_start >= $2 AND usage_limit_bytes > 0 AND used_bytes >= usage_limit_bytes * $3::float8 / 100`
 
 // stop stops an account's cards that are over their limits, or says why it holds.
@@ -63,8 +64,10 @@ func stop(ctx context.Context, store *fleet.Store, account *catalog.Account) (ho
 	err = store.Write(ctx, fleet.Scope{Accounts: []string{account.ID}, ICCIDs: iccids}, func(tx *fleet.Tx) error {
 		// Counted under the account's lock, so that replicas cannot each take the whole allowance.
 		var due, stopped, cards int64
-		if err := tx.QueryRow(ctx, `SELECT (SELECT count(*) `+overLimit+` AND coalesce(status, '') NOT IN ('suspended', 'terminated')),
-			(SELECT count(*) FROM tb_card_command WHERE automatic AND account = $1 AND created_at > now() - interval '1 hour' AND action = $4),
+		if err := tx.QueryRow(ctx, `WITH due AS (SELECT iccid `+overLimit+` AND coalesce(status, '') NOT IN ('suspended', 'terminated'))
+			SELECT (SELECT count(*) FROM due), (SELECT count(*) FROM (
+				SELECT iccid FROM tb_card_command WHERE automatic AND account = $1 AND created_at > now() - interval '1 hour' AND action = $4
+				EXCEPT TABLE due) others),
 			(SELECT coalesce(sum(cards), 0) FROM tb_card_count WHERE account = $1)`,
 			account.ID, cycleStart, rules.LimitPercent, pb.CommandAction_COMMAND_ACTION_STOP.String()).Scan(&due, &stopped, &cards); err != nil {
 			return err
@@ -78,10 +81,10 @@ func stop(ctx context.Context, store *fleet.Store, account *catalog.Account) (ho
 		var stopping []*fleet.Card
 		for _, iccid := range iccids {
 			c := tx.Card(iccid)
-			if c == nil || c.Account != account.ID || c.AutoStopSettled || rules.UsageLevel(&c.Card) != policy.AtLimit {
+			if c == nil || c.Account != account.ID || c.AutoStop != fleet.Armed || rules.UsageLevel(&c.Card) != policy.AtLimit {
 				continue
 			}
-			if c.AutoStopSettled = true; !stoppedAlready(c) {
+			if c.AutoStop = fleet.Acted; !stoppedAlready(c) {
 				c.AutoResumeAt, stopping = cycleEnd, append(stopping, c)
 			}
 		}
@@ -96,7 +99,7 @@ func stoppedAlready(c *fleet.Card) bool {
 	if c.Open != nil {
 		return card.Action(c.Open.GetAction()) == card.Stop
 	}
-	return c.Values.Status == card.StatusSuspended || c.Values.Status == card.StatusTerminated
+	return c.OutOfService()
 }
 
 func resume(ctx context.Context, store *fleet.Store) error {
@@ -120,6 +123,9 @@ func issue(ctx context.Context, tx *fleet.Tx, action card.Action, reason string,
 	if err := order.Prepare(tx.Catalog, tx.Now); err != nil {
 		return err
 	}
-	_, err := tx.Issue(ctx, order, cards...)
-	return err
+	commands, err := tx.Issue(ctx, order, cards...)
+	if err != nil {
+		return err
+	}
+	return audit.Automatic(ctx, tx, commands)
 }

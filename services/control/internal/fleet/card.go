@@ -26,8 +26,7 @@ type Card struct {
 
 	// UsageLevel is the highest announced for this cycle and limit.
 	UsageLevel policy.UsageLevel
-	// AutoStopSettled says that automatic stop has acted, or been overruled, for this cycle and limit.
-	AutoStopSettled bool
+	AutoStop   AutoStop
 	// AutoResumeAt is set while the card is stopped by automatic stop alone.
 	AutoResumeAt time.Time
 }

@@ -81,7 +81,7 @@ var columns = func() []column {
 		plain("open_command_id", "text", func(c *Card) *string { return &c.Command.ID }),
 		document("control", func(c *Card) card.Control { return c.Control }, func(c *Card, v card.Control) { c.Control = v }),
 		small("usage_level", func(c *Card) *policy.UsageLevel { return &c.UsageLevel }),
-		plain("auto_stop_settled", "boolean", func(c *Card) *bool { return &c.AutoStopSettled }),
+		small("auto_stop", func(c *Card) *AutoStop { return &c.AutoStop }),
 		instant("auto_resume_at", func(c *Card) *time.Time { return &c.AutoResumeAt }),
 	}
 	for check := range card.AllChecks.All() {

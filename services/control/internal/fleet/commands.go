@@ -74,8 +74,7 @@ func (tx *Tx) Issue(ctx context.Context, order Order, cards ...*Card) ([]*pb.Com
 			}
 			c.Open, c.Command.ID = command, command.GetId()
 			if !order.Automatic {
-				// The user has taken the card in hand.
-				c.AutoResumeAt, c.AutoStopSettled = time.Time{}, c.UsageLevel == policy.AtLimit
+				c.overrule()
 			}
 		}
 	}
@@ -116,21 +115,14 @@ func (tx *Tx) decidedSince(ctx context.Context, at time.Time, cards []*Card) (ma
 	return found, err
 }
 
-// resumeAgainAfter is when automatic stop tries again a resume that has failed.
-const resumeAgainAfter = time.Hour
-
 // EndCommand ends a card's open command.
 func (tx *Tx) EndCommand(c *Card, state card.CommandState, cause string) {
 	command := c.Open
 	if state == card.Superseded {
 		tx.doubt(c)
 	}
-	switch action := card.Action(command.GetAction()); {
-	case !command.GetAutomatic() || state == card.Confirmed || state == card.Superseded:
-	case action == card.Stop:
-		c.AutoResumeAt = time.Time{} // Automatic stop resumes only what it has stopped.
-	case state == card.Failed && c.Values.Status != card.StatusTerminated:
-		c.AutoResumeAt = tx.Now.Add(resumeAgainAfter)
+	if command.GetAutomatic() {
+		c.endAutomatic(command, state, tx.Now)
 	}
 	c.Open, c.Command.ID = nil, ""
 	tx.finish(c, command, state, cause)

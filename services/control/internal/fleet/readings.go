@@ -76,8 +76,9 @@ func (tx *Tx) absorb(c *Card, reading *card.Card) (newer bool) {
 		tx.emit(c, kind, tx.readAt(c, check), event)
 	}
 	if newCycle {
-		c.rearm()
+		tx.rearm(c, c.CycleStart.After(oldCycle))
 	}
+	c.noticeUse(&old.Values)
 	tx.announceUsage(c, rules)
 	tx.reviewAlerts(c, rules.CardAlertThreshold)
 	return c.Values != old.Values || c.Attempts != old.Attempts
@@ -90,17 +91,10 @@ func (tx *Tx) readAt(c *Card, check card.Check) time.Time {
 	return tx.Now
 }
 
-func (c *Card) rearm() { c.UsageLevel, c.AutoStopSettled = policy.BelowWarning, false }
-
 func (tx *Tx) setLimit(c *Card, limit int64) {
 	raised := c.UsageLimit != 0 && (limit == 0 || limit > c.UsageLimit)
-	c.UsageLimit = limit
-	if !raised {
-		return
-	}
-	c.rearm()
-	if !c.AutoResumeAt.IsZero() && tx.Catalog.Settings.UsageLevel(&c.Card) != policy.AtLimit {
-		c.AutoResumeAt = tx.Now
+	if c.UsageLimit = limit; raised {
+		tx.rearm(c, true)
 	}
 }
 

@@ -89,6 +89,7 @@ func Follow(d *queue.Draft, row *fleet.Card) {
 			IssuedAt: card.TimeFromProto(open.GetCreatedAt()), Deadline: card.TimeFromProto(open.GetDeadline()),
 			State: card.CommandState(open.GetState()), Sends: int(open.GetSends()), Error: open.GetError(), NextAt: d.Now,
 		}
+		c.Command.Look = row.MayBeSuspendedUnseen()
 	}
 }
 
