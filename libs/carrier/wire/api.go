@@ -14,6 +14,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 
 	"github.com/simpoll/simpoll/libs/carrier"
 )
@@ -27,6 +28,8 @@ type API struct {
 	tokens  carrier.Tokens
 	base    string
 	secrets secrets
+
+	lastRenewal atomic.Pointer[futileRenewal]
 }
 
 // Open checks an account against its connector's spec.

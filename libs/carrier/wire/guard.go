@@ -2,6 +2,7 @@ package wire
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/url"
 	"regexp"
@@ -22,6 +23,9 @@ const (
 )
 
 var urlOrQuery = regexp.MustCompile(`(?i)https?:\\?/\\?/[^\s"'<>]+|\?[\w.-]+=[^\s"'<>]*`)
+
+// secretMember finds a signature in an echoed body, and a secret that the carrier has escaped in its own way.
+var secretMember = regexp.MustCompile(`(?i)((?:token|password|secret|auth_?key|api_?key|sign)\\?"\s*:\s*\\?")(?:[^"\\]|\\[^"])*`)
 
 // Guard wraps a client so that its errors are short, printable and free of
 // URLs, credentials and tokens, whatever the carrier echoes.
@@ -95,9 +99,15 @@ func (s *secrets) hide(text string) string {
 		if len(secret) < minSecretBytes {
 			continue
 		}
-		for _, form := range []string{secret, url.QueryEscape(secret), strings.ReplaceAll(secret, "/", `\/`)} {
+		for _, form := range []string{inJSON(inJSON(secret)), inJSON(secret), secret, url.QueryEscape(secret), strings.ReplaceAll(secret, "/", `\/`)} {
 			text = strings.ReplaceAll(text, form, hidden)
 		}
 	}
-	return urlOrQuery.ReplaceAllString(Printable(text), hidden)
+	text = secretMember.ReplaceAllString(Printable(text), "${1}"+hidden)
+	return urlOrQuery.ReplaceAllString(text, hidden)
+}
+
+func inJSON(text string) string {
+	quoted, _ := json.Marshal(text) // Text always encodes.
+	return string(quoted[1 : len(quoted)-1])
 }

@@ -34,10 +34,28 @@ func (a *API) WithToken(ctx context.Context, login Login, call func(token string
 		return token, call(token)
 	}
 	token, err := attempt("")
-	if err != nil && token != "" && carrier.KindOf(err) == carrier.CredentialsRefused {
-		_, err = attempt(token)
+	if isRefused(token, err) && !a.lastRenewal.Load().wasFutile(token) {
+		if token, err = attempt(token); isRefused(token, err) {
+			a.lastRenewal.Store(&futileRenewal{token, time.Now()})
+		}
 	}
 	return err
+}
+
+func isRefused(token string, err error) bool {
+	return token != "" && err != nil && carrier.KindOf(err) == carrier.CredentialsRefused
+}
+
+// A futileRenewal is a new token that was refused too. Then the account lacks a
+// permission, and logging in at every refusal would only spend its quota.
+type futileRenewal struct {
+	token string
+	at    time.Time
+}
+
+func (r *futileRenewal) wasFutile(token string) bool {
+	const remembered = 30 * time.Second
+	return r != nil && r.token == token && time.Since(r.at) < remembered
 }
 
 // blameAccount keeps a failed login from counting against the card that met it.

@@ -1,12 +1,14 @@
 package wire
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/big"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 	"unicode/utf8"
 
@@ -63,14 +65,17 @@ func TestABadBaseURLIsRefusedWithoutBeingShown(t *testing.T) {
 }
 
 func TestErrorsAreCleaned(t *testing.T) {
-	g := guard{secrets: &secrets{fixed: []string{"p@ss/word", "p@ss", "k"}}}
+	g := guard{secrets: &secrets{fixed: []string{"p@ss/word", "p@ss", "k", `a&b"<c`}}}
 	g.secrets.keepToken("token-1")
 	for text, want := range map[string]string{
-		"bad p@ss/word, p%40ss%2Fword or p@ss\\/word": "bad [hidden], [hidden] or [hidden]",
-		"unknown token-1":                     "unknown [hidden]",
-		"no /sims?sign=abc&x=1 here":          "no /sims[hidden] here",
-		`see "HTTPS:\/\/carrier.test/x" why?`: `see "[hidden]" why?`,
-		"a\x00b\nc\xff":                       "a b c\uFFFD",
+		"bad p@ss/word, p%40ss%2Fword or p@ss\\/word":  "bad [hidden], [hidden] or [hidden]",
+		`got a\u0026b\"\u003cc, a\\u0026b\\\"\\u003cc`: "got [hidden], [hidden]",
+		`{"token":"5e\/d","id":"1"}`:                   `{"token":"[hidden]","id":"1"}`,
+		`"{\"sign\": \"5ed\"}"`:                        `"{\"sign\": \"[hidden]\"}"`,
+		"unknown token-1":                              "unknown [hidden]",
+		"no /sims?sign=abc&x=1 here":                   "no /sims[hidden] here",
+		`see "HTTPS:\/\/carrier.test/x" why?`:          `see "[hidden]" why?`,
+		"a\x00b\nc\xff":                                "a b c\uFFFD",
 	} {
 		cause := errors.New(text)
 		cleaned := g.clean(fmt.Errorf("%w", cause))
@@ -79,6 +84,27 @@ func TestErrorsAreCleaned(t *testing.T) {
 		assert.Equal(t, &carrier.Error{Kind: carrier.Final, Code: want, Message: want},
 			g.clean(&carrier.Error{Kind: carrier.Final, Code: text, Message: text}))
 	}
+}
+
+type countedLogins struct{ count int }
+
+func (l *countedLogins) Get(_ context.Context, refused string, _ Login) (string, error) {
+	if refused != "" {
+		l.count++
+	}
+	return fmt.Sprint("token-", l.count), nil
+}
+
+func TestARefusalThatANewTokenDoesNotCureCostsFewLogins(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		logins := new(countedLogins)
+		api := &API{tokens: logins}
+		for range 45 {
+			require.Error(t, api.WithToken(t.Context(), nil, func(string) error { return Reply{Status: http.StatusForbidden}.Refusal() }))
+			time.Sleep(time.Second)
+		}
+		assert.Equal(t, 2, logins.count)
+	})
 }
 
 func TestASecretAtTheCutLeavesNoPart(t *testing.T) {
