@@ -20,7 +20,7 @@ const (
 	CountFailed    = "failed"
 	CountThrottled = "throttled"
 	CountRefused   = "refused"
-	// CountSuspect counts the failed calls that were not for the same cards as another's.
+	// CountSuspect counts the different cards whose calls failed whole, a few at most for each call.
 	CountSuspect = "suspect"
 	CountProbeOK = "probe_ok"
 	CountExpired = "expired"

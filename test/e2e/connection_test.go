@@ -24,6 +24,14 @@ func TestACallOutwaitsTheCarriersIdleTimeout(t *testing.T) {
 	assert.Equal(t, []simulator.Kind{simulator.Status, simulator.Usage}, kinds(account.Record().Calls))
 }
 
+func TestACommandThatMustNotBeRepeatedOutwaitsItToo(t *testing.T) {
+	r := start(t)
+	account := r.AccountBehind("a", JSON{"connector": "telecom", "qps": 0.4}, func(server *http.Server) { server.IdleTimeout = time.Second })
+	// Its MSISDN is looked up first, so the stop waits a whole spacing.
+	assert.Equal(t, confirmed, r.AwaitCommand(order(r, "stop", account.Add(1)[0])).GetState())
+	assert.Len(t, account.Record().Of(simulator.Stop).Calls, 1)
+}
+
 func TestACarrierThatTurnsConnectionsAwayIsNotDialledAgainAndAgain(t *testing.T) {
 	r := start(t)
 	r.Config(JSON{"card_status_check_interval": hour, "carddata_check_interval": hour})

@@ -92,17 +92,12 @@ func (c *call) wait(until func(deadline time.Time) error) error {
 	if err == nil {
 		c.waitEnds = time.Time{}
 	} else if !errors.Is(err, errHungUp) {
-		return c.deny(err)
+		c.denied = err
+		c.abort(err)
+		return err
 	}
 	c.timeout.Reset(rules.StepTimeout)
 	return err
-}
-
-// deny ends the call for a request that did not go out.
-func (c *call) deny(cause error) error {
-	c.denied = cause
-	c.abort(cause)
-	return cause
 }
 
 // takeSlot waits for a slot if the account caps simultaneous calls, and keeps it until free is called.

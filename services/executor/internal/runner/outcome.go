@@ -72,9 +72,7 @@ func (g *group) answered(c *call) {
 func (g *group) failed(tasks []task) (blame func(task) bool) {
 	r := g.runner
 	g.count(limiter.CountFailed)
-	if r.witness.isNewFailure(tasks[0].Card.ICCID) {
-		r.limiter.Count(limiter.CountSuspect, 1)
-	}
+	r.limiter.Count(limiter.CountSuspect, r.witness.newFailures(tasks))
 	r.limiter.Alarm(0)
 	halt, _ := r.queue.Rules().Halt(g.now())
 	if g.Rank == limiter.Probe || r.limiter.Closed() || halt == pb.AccountState_ACCOUNT_STATE_MAINTENANCE {
@@ -131,17 +129,20 @@ func (w *witness) lastSuccess() time.Time {
 	return w.successAt
 }
 
-// isNewFailure keeps the retries of a few bad cards from passing for a carrier that is down.
-func (w *witness) isNewFailure(iccid string) bool {
-	const most = 1000
+// newFailures counts a failed call's cards, but none twice and only a few, so
+// that neither retries nor a batch with one bad card pass for a carrier that is down.
+func (w *witness) newFailures(tasks []task) (cards int64) {
+	const remembered, mostInACall = 1000, 3
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.failing[iccid] {
-		return false
-	}
-	if w.failing == nil || len(w.failing) >= most {
+	if w.failing == nil || len(w.failing) >= remembered {
 		w.failing = map[string]bool{}
 	}
-	w.failing[iccid] = true
-	return true
+	for _, t := range tasks {
+		if iccid := t.Card.ICCID; cards < mostInACall && !w.failing[iccid] {
+			w.failing[iccid] = true
+			cards++
+		}
+	}
+	return cards
 }

@@ -25,9 +25,10 @@ func (g *group) read(check card.Check, tasks []task) {
 	})
 	blame := g.account(c, err, tasks)
 	for i, t := range tasks {
-		switch {
+		result := resultFor(results, i, t.Card.ICCID)
+		switch learnMSISDN(&t.Card.MSISDN, &result); {
 		case err == nil:
-			c.settle(t, check, resultFor(results, i, t.Card.ICCID))
+			c.settle(t, check, &result)
 		case blame(t):
 			t.Fail(check, card.Failure{At: g.now(), Error: err.Error(), WholeCall: true}, c.startedAt)
 		}
@@ -49,19 +50,23 @@ func resultFor(results []carrier.Result, likely int, iccid string) carrier.Resul
 
 var msisdnShape = regexp.MustCompile(`^\+?[0-9]{1,20}$`)
 
-// vet gives a card that has no MSISDN the one that a result has learned, and says why the result is no answer, if it is not.
-func vet(result *carrier.Result, check card.Check, msisdn *string) error {
+// learnMSISDN gives a card that has none the one that a result holds, as even a failed call's may.
+func learnMSISDN(msisdn *string, result *carrier.Result) {
 	if *msisdn == "" && result.MSISDN != "" && msisdnShape.MatchString(result.MSISDN) {
 		*msisdn = result.MSISDN
 	}
+}
+
+// vet says why a result is no answer, if it is not.
+func vet(result *carrier.Result, check card.Check) error {
 	if result.Err == nil && !result.Values.Has.Has(check) {
 		return fmt.Errorf("the reply has no %s for the card", check)
 	}
 	return result.Err
 }
 
-func (c *call) settle(t task, check card.Check, result carrier.Result) {
-	if err := vet(&result, check.Reads(), &t.Card.MSISDN); err != nil {
+func (c *call) settle(t task, check card.Check, result *carrier.Result) {
+	if err := vet(result, check.Reads()); err != nil {
 		t.Fail(check, card.Failure{At: c.group.now(), Error: err.Error()}, c.startedAt)
 		return
 	}

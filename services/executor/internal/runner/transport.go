@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -68,7 +69,8 @@ func (t pacedTransport) send(c *call, request *http.Request) (*http.Response, er
 			sentAt = time.Now()
 		},
 	}))
-	for {
+	rewind, err := rewinder(request)
+	for ; err == nil; request, err = rewind() {
 		unsent = nil
 		response, err := t.next.RoundTrip(request)
 		if err == nil {
@@ -77,26 +79,29 @@ func (t pacedTransport) send(c *call, request *http.Request) (*http.Response, er
 		if err == nil || !errors.Is(unsent, errHungUp) {
 			return response, err
 		}
-		if request = rewound(request); request == nil {
-			return nil, c.deny(errHungUp)
-		}
 	}
+	return nil, err
 }
 
-// rewound is nil for a request whose body cannot be read again.
-func rewound(request *http.Request) *http.Request {
-	if request.Body == nil || request.Body == http.NoBody {
-		return request
+// rewinder gives a way to copy a request with its body unread. It sets no
+// GetBody, by which net/http would know that it may repeat one that has been sent.
+func rewinder(request *http.Request) (func() (*http.Request, error), error) {
+	getBody := request.GetBody
+	if body := request.Body; getBody == nil && body != nil && body != http.NoBody {
+		content, err := io.ReadAll(body)
+		if err := errors.Join(err, body.Close()); err != nil {
+			return nil, err
+		}
+		getBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }
+		request.Body, _ = getBody()
 	}
-	if request.GetBody == nil {
-		return nil
-	}
-	again := *request
-	var err error
-	if again.Body, err = request.GetBody(); err != nil {
-		return nil
-	}
-	return &again
+	return func() (_ *http.Request, err error) {
+		again := *request
+		if getBody != nil {
+			again.Body, err = getBody()
+		}
+		return &again, err
+	}, nil
 }
 
 // A body holds its request's slot until it is closed.

@@ -80,7 +80,8 @@ func (g *group) tryRead(read *trialRead, subject *carrier.Card) {
 		result = resultFor(results, 0, subject.ICCID)
 		return err
 	})
-	switch unusable := vet(&result, check, &subject.MSISDN); {
+	learnMSISDN(&subject.MSISDN, &result)
+	switch unusable := vet(&result, check); {
 	case err != nil && c.interrupted:
 		read.Fault = notCompleted
 	case err != nil:
