@@ -48,7 +48,7 @@ standard input. A file with bad rows changes nothing, and importing twice is har
 		"columns":       "map a header to a field, such as 'SIM no=iccid'; repeat it for more",
 		"skip_bad_rows": "import the good rows of a file that has bad ones",
 		"dry_run":       "report what would happen, and change nothing",
-		"time_zone":     "IANA name, for times that name no zone; by default that of the row's account",
+		"time_zone":     "IANA name, for times that name no zone; by default the named account's, or else UTC",
 		"allow_move":    "let cards change account",
 	})
 	return cmd

@@ -12,6 +12,7 @@ import (
 const (
 	// spreadsheetDigits is how many digits of a number a spreadsheet keeps.
 	spreadsheetDigits = 15
+	shortestICCID     = 18
 	roundingCure      = "export the file again from its source, and import it unopened or format the column as Text before filling it"
 )
 
@@ -47,12 +48,12 @@ func rounded(cell string) error {
 
 // looksRounded reports whether a long number has only zeros after the digits that a spreadsheet keeps.
 func looksRounded(cell string) bool {
-	return len(cell) > spreadsheetDigits && allDigits(cell) && len(strings.TrimRight(cell, "0")) <= spreadsheetDigits
+	return len(cell) >= shortestICCID && allDigits(cell) && len(strings.TrimRight(cell, "0")) <= spreadsheetDigits
 }
 
 func parseICCID(cell string, n notation) (string, error) {
 	// excelize does not say which cells are numeric, and shows such a number in full.
-	if n.longNumbers && looksRounded(cell) {
+	if n.roundedNumbers[cell] {
 		return "", rounded(cell)
 	}
 	iccid, err := card.ParseICCID(strings.ReplaceAll(cell, " ", ""))

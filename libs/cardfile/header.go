@@ -19,7 +19,7 @@ var (
 	separators = strings.NewReplacer(" ", "", "_", "", "-", "", "*", "", "\n", "", "\r", "")
 	headerUnit = regexp.MustCompile(`(?:^|[^a-z])` + unitPattern + `[)\]】]?$`)
 	// cardLike is loose, so that a bad first ICCID is reported and not taken for a title.
-	cardLike = regexp.MustCompile(`^(8[.,]?9|\d{10}|\S{1,3}\d{15})`)
+	cardLike = regexp.MustCompile(`^(8[.,]?9|\d{10}|\S{1,2}9\d{16})`)
 )
 
 // headerKey is a header without its case, width and spacing.
@@ -93,7 +93,6 @@ func (o outline) beats(other outline) bool {
 
 // holdsCards is stricter than firstCard, which a count or a time on a sheet of notes may pass for.
 func (o outline) holdsCards() bool {
-	const shortestICCID = 18
 	return o.firstCard.number > 0 &&
 		(o.header.number > 0 || slices.ContainsFunc(o.firstCard.cells, func(cell string) bool {
 			return looksLikeCard(cell) && (len(value(cell)) >= shortestICCID || scientific.MatchString(cell))
@@ -138,7 +137,7 @@ type layout struct {
 	// iccid is the index of the ICCID's column, and header its title: none in a bare list.
 	iccid  int
 	header string
-	titles record
+	names  headerNames
 	width  int
 }
 
@@ -149,7 +148,7 @@ func (n headerNames) layout(o outline) (layout, error) {
 	if o.header.number == 0 {
 		return bareList(o)
 	}
-	l := layout{firstRow: o.header.number + 1, titles: o.header, width: len(o.header.cells)}
+	l := layout{firstRow: o.header.number + 1, names: n, width: len(o.header.cells)}
 	// In the fields' order, so that a row's first fault is its ICCID's.
 	for _, f := range fields {
 		rivals := slices.DeleteFunc(slices.Clone(o.columns), func(c column) bool { return c.field != f })

@@ -51,9 +51,9 @@ type dialect struct {
 	// delimiter is zero in a workbook.
 	delimiter rune
 	date1904  bool
-	// longNumbers says that some numeric cell of the workbook has more digits than a spreadsheet keeps.
-	longNumbers bool
-	location    *time.Location
+	// roundedNumbers holds a workbook's numeric values that would pass for ICCIDs.
+	roundedNumbers map[string]bool
+	location       *time.Location
 }
 
 func (d dialect) workbook() bool { return d.delimiter == 0 }
@@ -152,9 +152,11 @@ func (t *table) isHeader(rec record) bool {
 
 // checkRepeatedHeader refuses two files joined into one, if the second would be misread by the first's columns or units.
 func (t *table) checkRepeatedHeader(rec record) error {
+	again := t.names.recognise(rec.cells)
 	for _, col := range t.columns {
-		if first, again := t.titles.cell(col.index), rec.cell(col.index); headerKey(first) != headerKey(again) {
-			return refuse("row %d is a second header, with %.40q where the first has %.40q: import each part as a file of its own", rec.number, again, first)
+		if !slices.ContainsFunc(again, func(c column) bool { return c.field == col.field && c.index == col.index && c.unit == col.unit }) {
+			return refuse("row %d is a second header, whose %.40q is not the first's %s in the same unit: import each part as a file of its own",
+				rec.number, rec.cell(col.index), col.name)
 		}
 	}
 	return nil

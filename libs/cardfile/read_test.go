@@ -144,7 +144,7 @@ func TestShapesOfText(t *testing.T) {
 		"title that names the ICCID": {file: "ICCID\n\niccid,category\n@A,x", row: 4},
 		"line break in a header":     {file: "\"ICCID\n（必填）\",*Category\n\n@A,x", row: 3},
 		"repeated header":            {file: "iccid,category\niccid,category\n@A,x", row: 3},
-		"header again, in capitals":  {file: "iccid,category,note\nICCID,CATEGORY,remark\n@A,x", row: 3},
+		"header again, reworded":     {file: "iccid,category,note\nICCID,分组,remark\n@A,x", row: 3},
 		"tabs in a comma file":       {file: "iccid\t,category\t\n@A\t,x\t", row: 2},
 		"unquoted formula":           {file: "iccid,category\n=\"@A\",=\"x\"", row: 2},
 		"space before a quote":       {file: "iccid, category\n@A, \"x\"", row: 2},
@@ -201,7 +201,7 @@ func TestRefusedFiles(t *testing.T) {
 		"both give the msisdn":      {file: "iccid,msisdn,卡号\n@A,1,2"},
 		"row 2 opens a quote":       {file: "iccid,note\n@A,\"5 inch\n@B,x"},
 		"row 3 opens a quote":       {file: "iccid,note\n@B\n@A,\"5 inch\n@B\n"},
-		`with "usage (MB)" where`:   {file: "iccid,usage (GB)\n@A,1\niccid,usage (MB)\n@B,500"},
+		`whose "usage (MB)" is not`: {file: "iccid,usage (GB)\n@A,1\niccid,usage (MB)\n@B,500"},
 		"row 3 is a second header":  {file: "iccid,msisdn,category\n@A,1,2\niccid,category,msisdn\n@B,1,2"},
 		"row 2 is longer than":      {file: "iccid,note\n@A," + strings.Repeat("x", 2*MaxRowBytes)},
 		"row 9002 is not valid":     {file: "\ufefficcid,note\n" + strings.Repeat("@A,x\n", 9000) + "@B,\xff"},
@@ -334,10 +334,10 @@ func TestWorkbooks(t *testing.T) {
 	t.Run("a rounded number that is stored in full", func(t *testing.T) {
 		const zeros = "8986041234567890000"
 		readString(workbookOf(t, nil, [][]any{{"iccid"}, {int64(8986041234567890000)}}), Options{}).requireBadRow(t, 2, "rounded")
-		assert.Equal(t, zeros, readString(workbookOf(t, nil, [][]any{{"iccid", "n"}, {zeros, 1000}}), Options{}).good(t)[0].ICCID)
+		assert.Equal(t, zeros, readString(workbookOf(t, nil, [][]any{{"iccid", "n"}, {zeros, int64(2027010209000000000)}}), Options{}).good(t)[0].ICCID)
 	})
 	t.Run("cards beside a summary", func(t *testing.T) {
-		summary := [][]any{{"cards", 89}, {"exported", "20270102090000"}}
+		summary := [][]any{{"cards", 89}, {"exported", "20270102090000"}, {"DD2027010209000012"}}
 		assert.Len(t, readString(workbookOf(t, nil, summary, cards, summary), Options{}).good(t), 1)
 	})
 	t.Run("typed cells", func(t *testing.T) {

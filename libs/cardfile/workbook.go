@@ -31,7 +31,7 @@ func openWorkbook(r io.Reader, names headerNames, lim limits) (*table, error) {
 		return nil, err
 	}
 
-	w := new(workbook)
+	w := &workbook{dialect: dialect{roundedNumbers: map[string]bool{}}}
 	var t *table
 	err = guarded(func() (err error) {
 		if err = w.inspect(spool, size, lim.unpackedBytes); err != nil {
@@ -100,7 +100,7 @@ func (w *workbook) inspect(r io.ReaderAt, size, maxUnpacked int64) error {
 }
 
 // checkXML reads a part to its end, since excelize takes broken XML for the end
-// of the sheet, and would drop the remaining rows in silence. It also notes long numbers.
+// of the sheet, and would drop the remaining rows in silence. It also notes rounded numbers.
 func (w *workbook) checkXML(part *zip.File) error {
 	content, err := part.Open()
 	if err != nil {
@@ -126,7 +126,9 @@ func (w *workbook) checkXML(part *zip.File) error {
 				numeric = !slices.ContainsFunc(token.Attr, func(a xml.Attr) bool { return a.Name.Local == "t" && a.Value != "n" })
 			}
 		case xml.CharData:
-			w.longNumbers = w.longNumbers || numeric && looksRounded(string(token))
+			if numeric && len(w.roundedNumbers) < excelize.TotalRows && looksRounded(string(token)) {
+				w.roundedNumbers[string(token)] = true
+			}
 		}
 	}
 }

@@ -118,7 +118,7 @@ type ImportOptions struct {
 	DryRun bool `protobuf:"varint,5,opt,name=dry_run,json=dryRun,proto3" json:"dry_run,omitempty"`
 	// Lets cards change account.
 	AllowMove bool `protobuf:"varint,6,opt,name=allow_move,json=allowMove,proto3" json:"allow_move,omitempty"`
-	// An IANA name, for times that name no zone. By default that of the row's account.
+	// An IANA name, for times that name no zone. By default that of the account that the row or the options name, or else UTC.
 	TimeZone      string `protobuf:"bytes,7,opt,name=time_zone,json=timeZone,proto3" json:"time_zone,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
