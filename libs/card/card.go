@@ -45,12 +45,16 @@ type Attempt struct {
 
 // Failure is a check's current run of failures. The zero value is none.
 type Failure struct {
+	// Count is 0 too for a run that has been forgiven, which is still owed a success.
 	Count int
 	At    time.Time
 	Error string
 	// WholeCall says that the call failed for all of its cards, perhaps for the fault of one.
 	WholeCall bool
 }
+
+// Happened reports whether the check's last call failed.
+func (f Failure) Happened() bool { return f != Failure{} }
 
 // Want is what callers have asked of one check.
 type Want struct {

@@ -83,7 +83,7 @@ func (p *packer) card(c *Card) {
 		controlled = c.Control != Control{}
 	)
 	for i := range c.Attempts {
-		failing = failing || c.Attempts[i].Failure.Count > 0
+		failing = failing || c.Attempts[i].Failure.Happened()
 	}
 	p.flags(&c.Disabled, &c.Arriving, &limited, &failing, &wanted, &commanded, &controlled)
 	number(p, &c.Revision)
@@ -136,10 +136,11 @@ func (p *packer) values(v *Values) {
 }
 
 func (p *packer) failure(f *Failure) {
-	if number(p, &f.Count); f.Count > 0 {
+	happened := f.Happened()
+	if p.flags(&happened, &f.WholeCall); happened {
+		number(p, &f.Count)
 		p.time(&f.At)
 		p.text(&f.Error)
-		p.flags(&f.WholeCall)
 	}
 }
 

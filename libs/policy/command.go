@@ -13,6 +13,8 @@ const (
 	maxUnsettledDelay = 4 * time.Second
 	// A carrier that does not know a card refuses to read it too, so a final refusal waits for few reads.
 	finalReads = 2
+	// A status that cannot be read must not keep a card from being stopped.
+	maxLooks = 3
 )
 
 // DeadlinePassed is the error of a command that ran out of time.
@@ -63,7 +65,12 @@ func (r *Rules) LandingTime() time.Duration { return r.PermitWait() + r.StepTime
 
 // look takes the read before a command's first send. readAt is as for judge.
 func (r *Rules) look(c *card.Card, readAt, now time.Time) {
-	if c.Command.Look = false; !readAt.IsZero() && c.Values.Status == c.Command.Action.Goal() {
+	command := &c.Command
+	if command.Rounds++; readAt.IsZero() && command.Rounds < maxLooks {
+		command.NextAt = now.Add(time.Second)
+		return
+	}
+	if command.Look, command.Rounds = false, 0; !readAt.IsZero() && c.Values.Status == command.Action.Goal() {
 		r.judge(c, readAt, now)
 	}
 }

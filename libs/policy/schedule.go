@@ -66,7 +66,7 @@ func (r *Rules) Schedule(c *card.Card, now time.Time) Schedule {
 			routine.Reason, routine.Due = BackingOff, attempt.Failure.At.Add(delay)
 		case lacking:
 			routine.Reason, routine.Due = NeededToMatch, asap
-		case attempt.StartedAt.IsZero():
+		case attempt.StartedAt.IsZero() || attempt.Failure.Happened():
 			routine.Reason, routine.Due = NeverRun, asap
 		default:
 			routine.Reason = OnInterval
@@ -92,7 +92,7 @@ func (r *Rules) Forgive(c *card.Card, now time.Time) (forgiven bool) {
 		attempt := &c.Attempts[check]
 		if attempt.Failure.Count >= r.CardAlertThreshold && r.Schedule(c, now)[check].Reason == NotPolled {
 			// Only a later attempt replaces a stored one.
-			attempt.StartedAt, attempt.Failure, forgiven = attempt.StartedAt.Add(time.Millisecond), card.Failure{}, true
+			attempt.StartedAt, attempt.Failure.Count, forgiven = attempt.StartedAt.Add(time.Millisecond), 0, true
 		}
 	}
 	return forgiven

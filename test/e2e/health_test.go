@@ -106,7 +106,7 @@ func TestABrokenCarrierIsLeftAloneAndRaisesOneAlert(t *testing.T) {
 	from := time.Now()
 	time.Sleep(6 * time.Second)
 	for account, b := range accounts {
-		assert.Less(t, len(account.Record().Since(from).Calls), 6, account.ID)
+		assert.Less(t, len(account.Record().Since(from).Until(from.Add(6*time.Second)).Calls), 6, account.ID)
 		assert.Equal(t, b.state, account.Stats().GetState())
 		alerts := list(r.REST("GET /v1/polling-failure-alerts?account="+account.ID, nil), "alerts")
 		require.Len(t, alerts, 1)
@@ -179,10 +179,12 @@ func TestOneGoodCardAmongManyBadIsFoundByAProbe(t *testing.T) {
 func TestASmallAccountsCarrierCanBeDown(t *testing.T) {
 	r := start(t)
 	r.Config(JSON{"card_status_check_interval": hour})
-	account := r.Account("a", nil, Behaviour{Down: true})
-	account.Add(5)
-	r.Eventually("the alert", func() bool { return len(r.Alerts(open)) > 0 })
-	assert.Equal(t, pb.AlertKind_ALERT_KIND_CARRIER_DOWN, r.Alerts(open)[0].GetKind())
+	r.Account("few", nil, Behaviour{Down: true}).Add(5)
+	r.Account("batched", JSON{"batch_size": 50}, Behaviour{Down: true}).Add(150)
+	r.Eventually("the alerts", func() bool { return len(r.Alerts(open)) == 2 })
+	for _, alert := range r.Alerts(open) {
+		assert.Equal(t, pb.AlertKind_ALERT_KIND_CARRIER_DOWN, alert.GetKind())
+	}
 }
 
 func TestOneCardsRefusalIsThatCardsFailure(t *testing.T) {
@@ -309,4 +311,7 @@ func TestAnAlertRecoversWhenItsCheckIsPolledNoMore(t *testing.T) {
 	r.Eventually("both to recover", func() bool { return len(r.Alerts(recovered)) == 2 })
 	r.REST(fmt.Sprint("PATCH /v1/polling-configs/", config), JSON{"carddata_check_interval": 0})
 	r.Eventually("the third to recover", func() bool { return len(r.Alerts(recovered)) == 3 })
+	account.ClearFaults()
+	r.REST(fmt.Sprint("PATCH /v1/polling-configs/", config), JSON{"carddata_check_interval": hour})
+	r.Eventually("the read that is still owed", func() bool { return r.Card(iccids[2]).UsedBytes != nil })
 }

@@ -223,6 +223,7 @@ func TestAutomaticStopTrustsNoOldStatus(t *testing.T) {
 
 	setStatus(card.StatusSuspended)
 	use(account, iccid, 1500)
+	account.AddFault(Fault{Kind: simulator.Status, Effect: simulator.Fail, Times: 1})
 	read("CHECK_TYPE_CARDDATA")
 	r.Eventually("the needless stop", stopsEnded(1))
 	assert.Empty(t, account.Record().Of(simulator.Stop).Calls)
@@ -242,6 +243,26 @@ func TestAutomaticStopTrustsNoOldStatus(t *testing.T) {
 	assert.True(t, r.Card(iccid).GetAutoStopped())
 	entries := list(r.REST("GET /v1/audit-log?target="+iccid, nil), "entries")
 	assert.Subset(t, entries[0], JSON{"actor": "automatic stop", "method": "StopCard", "reason": "the usage limit was reached"})
+}
+
+func TestAutomaticStopOwnsItsStopThoughRedisLosesIt(t *testing.T) {
+	r := start(t)
+	account := r.Account("a", JSON{"auto_stop": true, "paused": true, "time_zone": zoneAtNoon()}, Behaviour{})
+	iccid := rig.NewICCIDs(1)[0]
+	r.REST("POST /v1/iot-cards:batchUpsert", JSON{"cards": []JSON{{
+		"iccid": iccid, "account": "a", "usage_limit_bytes": 1000, "used_bytes": 1500,
+		"last_checks": []JSON{{"check": "CHECK_TYPE_CARDDATA", "at": time.Now()}},
+	}}})
+	r.Eventually("the stop", func() bool { return r.Card(iccid).GetOpenCommandId() != "" })
+	stop := r.Card(iccid).GetOpenCommandId()
+	// It is as if the stop had been sent, and Redis had lost that before PostgreSQL heard.
+	account.UpdateCard(iccid, func(c *simulator.Card) { c.Status = card.StatusSuspended })
+	r.FlushRedis()
+	account.AwaitState(pb.AccountState_ACCOUNT_STATE_PAUSED)
+	account.AwaitLoaded()
+	account.Patch(JSON{"paused": false})
+	assert.Equal(t, confirmed, r.AwaitCommand(stop).GetState())
+	assert.True(t, r.Card(iccid).GetAutoStopped())
 }
 
 func TestAutomaticStopHoldsRatherThanCutOffAFleet(t *testing.T) {

@@ -75,7 +75,7 @@ func reasonFor(d *queue.Draft, check card.Check, routine policy.Routine, match *
 	configured := fmt.Sprintf("every %s, by config %d", span(match.Intervals[check]), match.ConfigIDs[check])
 	switch routine.Reason {
 	case policy.NeverRun:
-		return "never checked, so due now; then " + configured
+		return "never checked, or not since it failed, so due now; then " + configured
 	case policy.NeededToMatch:
 		return "read until it is known, because a config's condition needs it"
 	case policy.NearLimit:

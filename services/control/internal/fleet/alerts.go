@@ -77,7 +77,7 @@ func (tx *Tx) reviewAlerts(c *Card, threshold int) {
 
 func (tx *Tx) forgetFailures(c *Card) {
 	for check := range c.Attempts {
-		if attempt := &c.Attempts[check]; attempt.Failure.Count > 0 {
+		if attempt := &c.Attempts[check]; attempt.Failure.Happened() {
 			*attempt = card.Attempt{StartedAt: attempt.ReadAt, ReadAt: attempt.ReadAt}
 		}
 	}

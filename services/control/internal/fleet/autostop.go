@@ -28,9 +28,12 @@ func (c *Card) OutOfService() bool {
 // MayBeSuspendedUnseen reports whether the card has an unsent automatic stop that rests on a stored status.
 // That may be hours old, and automatic stop must not come to own another's suspension.
 func (c *Card) MayBeSuspendedUnseen() bool {
-	// Such a card has just been seen in use again. Were that a carrier's lag, the suspension would still be simpoll's.
-	stoppedBefore := c.Control.Confirmed == card.Stop && c.Control.ConfirmedAt.After(c.CycleStart)
-	return c.Open.GetAutomatic() && card.Action(c.Open.GetAction()) == card.Stop && c.Open.GetSends() == 0 && !c.OutOfService() && !stoppedBefore
+	if !c.Open.GetAutomatic() || card.Action(c.Open.GetAction()) != card.Stop || c.Open.GetSends() > 0 || c.OutOfService() {
+		return false
+	}
+	// If a stopped card only seemed to be active again, a second look would disown the first stop.
+	justReactivated := c.Control.Confirmed == card.Stop && c.Open.GetCreatedAt().AsTime().Sub(c.Attempts[card.CheckStatus].ReadAt) < time.Minute
+	return !justReactivated
 }
 
 // rearm starts the usage levels afresh. If the card has been given more to use, one that is now under its limit is resumed.
@@ -42,10 +45,11 @@ func (tx *Tx) rearm(c *Card, givenMore bool) {
 }
 
 // noticeUse arms a card whose stop has failed or been undone at the carrier.
+// Its resume stays planned, because the reading may only lag.
 func (c *Card) noticeUse(old *card.Values) {
 	reactivated := old.Status == card.StatusSuspended
 	if c.AutoStop == Acted && c.Open == nil && !c.OutOfService() && (reactivated || c.Values.UsedBytes > old.UsedBytes) {
-		c.AutoStop, c.AutoResumeAt = Armed, time.Time{}
+		c.AutoStop = Armed
 	}
 }
 

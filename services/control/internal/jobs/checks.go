@@ -110,7 +110,7 @@ func verdictOn(c *card.Card, checks card.Checks, requestedAt time.Time) verdict 
 			return forgotten
 		case attempt.StartedAt.Before(requestedAt):
 			return waiting
-		case attempt.Failure.Count > 0:
+		case attempt.Failure.Happened():
 			result = failed
 		}
 	}

@@ -106,6 +106,7 @@ func (k *Keeper) reloadCommands(ctx context.Context, p *position) error {
 	_, err = k.schedule.Edit(ctx, commanded, func(d *queue.Draft) {
 		if c := d.Card; c.Command.State.Open() {
 			c.Control.Unsettled[c.Command.Action] = d.Now.Add(d.Rules.LandingTime())
+			c.Command.Look = false // It would take that send's work for another's.
 		}
 	})
 	return err

@@ -85,7 +85,7 @@ func (r *Request) describe(c *card.Card, result *pb.CheckResult) (allDone bool) 
 		step := &pb.CheckResult_Step{Check: check.Proto(), Done: !attempt.StartedAt.IsZero() && !attempt.StartedAt.Before(r.servedFrom[check])}
 		if step.Done {
 			step.CheckedAt, step.Error = card.Timestamp(attempt.StartedAt), attempt.Failure.Error
-			if attempt.Failure.Count == 0 {
+			if !attempt.Failure.Happened() {
 				fresh.Add(check.Reads())
 			}
 		}
