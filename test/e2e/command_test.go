@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -119,9 +120,13 @@ func TestRefusedCommands(t *testing.T) {
 
 func TestCommandsForOneCardAreSpaced(t *testing.T) {
 	r := start(t)
-	account := r.Account("a", JSON{"min_command_gap_seconds": 2}, Behaviour{})
+	link := rig.Reroute(t, r.Redis.(*redis.Client).Options().Addr, r.Executors...)
+	account := r.Account("a", JSON{"min_command_gap_seconds": 2, "guard_ms": 500}, Behaviour{})
 	iccid := account.Add(1)[0]
+	// Slow replies leave the executor behind Redis's clock, which must not shorten the gap.
+	link.Slow(100 * time.Millisecond)
 	r.AwaitCommand(order(r, "stop", iccid))
+	link.Mend()
 	r.AwaitCommand(order(r, "resume", iccid))
 	sends := account.Record().Of(simulator.Stop, simulator.Resume).Calls
 	require.Len(t, sends, 2)

@@ -54,11 +54,11 @@ func (g *group) send(t task) {
 	g.account(c, err, []task{t})
 	switch {
 	case err == nil:
-		t.Sent(card.Accepted, "", g.now())
+		t.Sent(card.Accepted, "", g.atLatest())
 	case c.denied != nil || c.interrupted && c.requests == 0:
 		t.Unsend()
 	default:
-		t.Sent(answerTo(c, err), err.Error(), g.now())
+		t.Sent(answerTo(c, err), err.Error(), g.atLatest())
 	}
 }
 

@@ -25,8 +25,8 @@ var (
 type lease struct {
 	*queue.Lease
 	runner *Runner
-	// acquiredAt is the local time by which Redis had read Lease.Now.
-	acquiredAt time.Time
+	// Redis read Lease.Now between these local times.
+	askedAt, acquiredAt time.Time
 	// held ends a little before the lease may, by this process's own clock. calls ends no later.
 	held, calls context.Context
 	lose        func()
@@ -37,6 +37,11 @@ type lease struct {
 // now is Redis's time, or just before. So a call that starts "after" a request really does.
 func (l *lease) now() time.Time {
 	return l.Now.Add(time.Since(l.acquiredAt)).Truncate(time.Microsecond)
+}
+
+// atLatest is Redis's time, or just after. So a pause that is counted from it is never cut short.
+func (l *lease) atLatest() time.Time {
+	return l.Now.Add(time.Since(l.askedAt)).Truncate(time.Microsecond)
 }
 
 // safeFor is how long a lease that was asked for at a moment may still be relied on.
@@ -56,7 +61,7 @@ func (r *Runner) acquire(token string) (*lease, error) {
 	if acquired == nil {
 		return nil, err
 	}
-	l := &lease{Lease: acquired, runner: r, acquiredAt: time.Now()}
+	l := &lease{Lease: acquired, runner: r, askedAt: askedAt, acquiredAt: time.Now()}
 	held, release := context.WithCancel(context.Background())
 	calls, stopCalls := context.WithCancelCause(r.life)
 	l.held, l.calls = held, calls

@@ -30,7 +30,7 @@ func (g *group) read(check card.Check, tasks []task) {
 		case err == nil:
 			c.settle(t, check, &result)
 		case blame(t):
-			t.Fail(check, card.Failure{At: g.now(), Error: err.Error(), WholeCall: true}, c.startedAt)
+			t.Fail(check, card.Failure{At: g.atLatest(), Error: err.Error(), WholeCall: true}, c.startedAt)
 		}
 	}
 	endTrace(c, err)
@@ -67,7 +67,7 @@ func vet(result *carrier.Result, check card.Check) error {
 
 func (c *call) settle(t task, check card.Check, result *carrier.Result) {
 	if err := vet(result, check.Reads()); err != nil {
-		t.Fail(check, card.Failure{At: c.group.now(), Error: err.Error()}, c.startedAt)
+		t.Fail(check, card.Failure{At: c.group.atLatest(), Error: err.Error()}, c.startedAt)
 		return
 	}
 	t.Succeed(check, result.Values, c.startedAt)
