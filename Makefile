@@ -36,9 +36,10 @@ demo: servers build ## Poll a simulated fleet, with its data in .demo/
 
 # The end-to-end tests measure rates, so they run one package at a time, on
 # programs built without the race detector. The cache cannot see those programs change.
+# Vetting is left to lint: here it would analyse every dependency again.
 test: servers deploy-tools build ## Run the unit tests, then the end-to-end tests
-	go test -race ./...
-	go test -C test -p 1 -parallel 4 -count 1 -timeout 30m ./...
+	go test -vet off -race ./...
+	go test -C test -vet off -p 1 -parallel 4 -count 1 -timeout 30m ./...
 	$(MAKE) --no-print-directory console-test
 
 soak: servers build ## Run the long fault-injection test
@@ -79,14 +80,15 @@ api/imports: tools/protoimports/main.go go.mod tools/go.mod
 	go run ./tools/protoimports $@
 	@touch $@
 
-# These two modules are outside go.work, so that their versions do not lift the product's.
+# This module is outside go.work, so that its versions do not lift the product's.
 bin/nsqd bin/nsqlookupd: tools/nsq/go.mod
 	GOWORK=off go build -C tools/nsq -o ../../$@ github.com/nsqio/nsq/apps/$(@F)
 	@touch $@
 
-$(BUF): tools/buf/go.mod
-	GOWORK=off go build -C tools/buf -o ../../$@ github.com/bufbuild/buf/cmd/buf
+$(BUF): Makefile
+	scripts/install-go-tool $(@D) github.com/bufbuild/buf/cmd/buf 1.66.0
 	@touch $@
 
-$(LINT): scripts/install-golangci-lint
-	scripts/install-golangci-lint $(@D)
+$(LINT): Makefile
+	scripts/install-go-tool $(@D) github.com/golangci/golangci-lint/v2/cmd/golangci-lint 2.12.2
+	@touch $@
