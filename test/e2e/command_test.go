@@ -34,6 +34,10 @@ func statusAt(account *rig.Account, iccid string) card.Status {
 	return truth.Status
 }
 
+func setStatus(account *rig.Account, iccid string, status card.Status) {
+	account.UpdateCard(iccid, func(c *simulator.Card) { c.Status = status })
+}
+
 func TestAStopIsSentReadBackAndConfirmedAgain(t *testing.T) {
 	r := start(t)
 	r.REST("PATCH /v1/polling-check-scenes/stop_resume_succeeded", JSON{"confirm_delay_seconds": 1})
@@ -99,7 +103,7 @@ func TestRefusedCommands(t *testing.T) {
 	account := r.Account("a", nil, Behaviour{})
 	iccids := account.Add(4)
 	already, tooSoon, final, stubborn := iccids[0], iccids[1], iccids[2], iccids[3]
-	account.UpdateCard(already, func(c *simulator.Card) { c.Status = card.StatusSuspended })
+	setStatus(account, already, card.StatusSuspended)
 	account.AddFault(Fault{ICCID: already, Kind: simulator.Stop, Effect: simulator.Fail})
 	account.AddFault(Fault{ICCID: tooSoon, Kind: simulator.Stop, Effect: simulator.TooSoon, Times: 2})
 	account.AddFault(Fault{ICCID: final, Kind: simulator.Stop, Effect: simulator.Unknown})
@@ -254,8 +258,8 @@ func TestProtectReportsDriftOnce(t *testing.T) {
 	iccids := account.Add(2)
 	stopped, untouched := iccids[0], iccids[1]
 	r.AwaitCommand(order(r, "stop", stopped))
-	account.UpdateCard(stopped, func(c *simulator.Card) { c.Status = card.StatusActive })
-	account.UpdateCard(untouched, func(c *simulator.Card) { c.Status = card.StatusSuspended })
+	setStatus(account, stopped, card.StatusActive)
+	setStatus(account, untouched, card.StatusSuspended)
 	const drift = pb.EventType_EVENT_TYPE_DRIFT_DETECTED
 	r.Eventually("the drift", func() bool { return len(r.Events(drift)) > 0 })
 	account.AwaitCalls(4)

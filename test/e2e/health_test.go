@@ -306,7 +306,7 @@ func TestAnAlertRecoversWhenItsCheckIsPolledNoMore(t *testing.T) {
 	config := r.Config(JSON{"card_status_check_interval": 1, "carddata_check_interval": hour})
 	iccids := account.Add(3)
 	r.Eventually("the alerts", func() bool { return len(r.Alerts(open)) == 3 })
-	account.UpdateCard(iccids[0], func(c *simulator.Card) { c.Status = card.StatusTerminated })
+	setStatus(account, iccids[0], card.StatusTerminated)
 	r.REST("PATCH /v1/iot-cards/"+iccids[1], JSON{"polling_enabled": false})
 	r.Eventually("both to recover", func() bool { return len(r.Alerts(recovered)) == 2 })
 	r.REST(fmt.Sprint("PATCH /v1/polling-configs/", config), JSON{"carddata_check_interval": 0})

@@ -112,7 +112,7 @@ func TestEveryMatchingConfigContributes(t *testing.T) {
 		}
 	}
 	r.Eventually("the unknown status to be read, and matched", gets(iccid, card.CheckStatus, active, 1))
-	account.UpdateCard(iccid, func(c *simulator.Card) { c.Status = card.StatusSuspended })
+	setStatus(account, iccid, card.StatusSuspended)
 	r.Eventually("the suspended config", gets(iccid, card.CheckStatus, suspended, 600))
 	assert.True(t, gets(iccid, card.CheckUsage, usage, 900)(), "two configs that set different checks both apply")
 	assert.True(t, gets(other, card.CheckUsage, 0, 0)(), "another category does not match")
@@ -122,7 +122,7 @@ func TestEveryMatchingConfigContributes(t *testing.T) {
 	r.REST(fmt.Sprintf("PATCH /v1/polling-configs/%d", suspended), JSON{"card_status_check_interval": 1})
 	account.AwaitPolled(changedAt, iccid)
 
-	account.UpdateCard(iccid, func(c *simulator.Card) { c.Status = card.StatusTerminated })
+	setStatus(account, iccid, card.StatusTerminated)
 	r.Config(JSON{"priority": 50, "card_status_check_interval": 1})
 	r.Eventually("a terminated card to be checked daily", func() bool { return r.State(iccid).GetChecks()[0].GetIntervalSeconds() == 86400 })
 	assert.True(t, gets(iccid, card.CheckUsage, 0, 0)())
@@ -181,4 +181,15 @@ func TestEachConnectorPollsStopsAndResumes(t *testing.T) {
 		}
 		assert.InEpsilon(t, simulator.NewCard(iccid).UsedBytes, r.Card(iccid).GetUsedBytes(), 0.01, account.ID)
 	}
+}
+
+func TestAnMSISDNIsLookedUpOnceThoughTheCallThenFails(t *testing.T) {
+	r := start(t)
+	r.Config(JSON{"card_status_check_interval": hour})
+	account := r.Account("a", JSON{"connector": "telecom"}, Behaviour{})
+	account.AddFault(Fault{Kind: simulator.Status, Effect: simulator.FailCall})
+	iccid := account.Add(1)[0]
+	r.Eventually("the MSISDN", func() bool { return r.Card(iccid).GetMsisdn() != "" })
+	assert.NotEmpty(t, r.State(iccid).GetChecks()[0].GetLastError())
+	assert.Len(t, account.Record().Of(simulator.Lookup).Calls, 1)
 }
