@@ -47,6 +47,7 @@ type tally struct {
 	mu      sync.Mutex
 	pending Counts
 	hold    time.Duration
+	words   string
 	timer   *time.Timer
 }
 
@@ -85,17 +86,25 @@ func (l *Limiter) Alarm(retryAfter time.Duration) {
 	l.report(true)
 }
 
+// Complain is Alarm for a call that failed whole. Its error is kept, to explain any trouble that follows.
+func (l *Limiter) Complain(err error) {
+	l.tally.mu.Lock()
+	l.tally.words = card.CleanText(err.Error())
+	l.tally.mu.Unlock()
+	l.report(true)
+}
+
 func (l *Limiter) report(wake bool) {
 	t := &l.tally
 	t.mu.Lock()
-	args := []any{t.hold.Microseconds(), wake}
+	args := []any{t.hold.Microseconds(), wake, t.words}
 	for name, n := range t.pending {
 		args = append(args, name, n)
 	}
 	if t.timer != nil {
 		t.timer.Stop()
 	}
-	t.pending, t.hold = nil, 0
+	t.pending, t.hold, t.words = nil, 0, ""
 	t.mu.Unlock()
 
 	ctx, cancel := context.WithTimeout(context.Background(), redisTimeout)

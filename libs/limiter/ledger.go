@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	pb "github.com/simpoll/simpoll/api/gen/simpoll/v1"
 	"github.com/simpoll/simpoll/libs/keyspace"
 	"github.com/simpoll/simpoll/libs/policy"
 )
@@ -13,6 +14,8 @@ import (
 // Ledger is what the limiter keeps in Redis beside its pace.
 type Ledger struct {
 	Health Health
+	// LastError is that of the latest call that failed whole.
+	LastError string
 	// Spent is the day's and the month's.
 	Spent [2]Spent
 }
@@ -31,16 +34,25 @@ func (s Spent) In(quota policy.Quota) int64 {
 	return s.Count
 }
 
-// ParseLedger reads the limiter's fields health, day, day_used, month and month_used.
+// ParseLedger reads the limiter's fields health, last_error, day, day_used, month and month_used.
 func ParseLedger(fields *keyspace.Reply) Ledger {
 	var ledger Ledger
 	if health := fields.Text(); health != "" {
 		_ = json.Unmarshal([]byte(health), &ledger.Health) // Failures would soon show again.
 	}
+	ledger.LastError = fields.Text()
 	for i := range ledger.Spent {
 		ledger.Spent[i] = Spent{time.Unix(fields.Int(), 0), fields.Int()}
 	}
 	return ledger
+}
+
+// State words the health, with the error behind any trouble.
+func (l *Ledger) State(rules *policy.Rules) (state pb.AccountState, cause string) {
+	if state, cause = l.Health.State(rules); l.Health.Closed() && l.LastError != "" {
+		cause += "; the last error: " + l.LastError
+	}
+	return state, cause
 }
 
 // QuotaLeft reports whether the quotas allow another call at all, and another routine one.

@@ -91,12 +91,13 @@ func TestABrokenCarrierIsLeftAloneAndRaisesOneAlert(t *testing.T) {
 		behaviour Behaviour
 		state     pb.AccountState
 		kind      pb.AlertKind
+		words     string
 	}
 	accounts := map[*rig.Account]breakage{}
 	for id, b := range map[string]breakage{
-		"down":    {Behaviour{Down: true}, pb.AccountState_ACCOUNT_STATE_BREAKER_OPEN, pb.AlertKind_ALERT_KIND_CARRIER_DOWN},
-		"hung":    {Behaviour{Hang: true}, pb.AccountState_ACCOUNT_STATE_BREAKER_OPEN, pb.AlertKind_ALERT_KIND_CARRIER_DOWN},
-		"revoked": {Behaviour{RefuseCredentials: true}, pb.AccountState_ACCOUNT_STATE_CREDENTIALS_REFUSED, pb.AlertKind_ALERT_KIND_CREDENTIALS},
+		"down":    {Behaviour{Down: true}, pb.AccountState_ACCOUNT_STATE_BREAKER_OPEN, pb.AlertKind_ALERT_KIND_CARRIER_DOWN, "503"},
+		"hung":    {Behaviour{Hang: true}, pb.AccountState_ACCOUNT_STATE_BREAKER_OPEN, pb.AlertKind_ALERT_KIND_CARRIER_DOWN, "did not answer"},
+		"revoked": {Behaviour{RefuseCredentials: true}, pb.AccountState_ACCOUNT_STATE_CREDENTIALS_REFUSED, pb.AlertKind_ALERT_KIND_CREDENTIALS, "401"},
 	} {
 		account := r.Account(id, nil, b.behaviour)
 		account.Add(30_000)
@@ -108,9 +109,11 @@ func TestABrokenCarrierIsLeftAloneAndRaisesOneAlert(t *testing.T) {
 	for account, b := range accounts {
 		assert.Less(t, len(account.Record().Since(from).Until(from.Add(6*time.Second)).Calls), 6, account.ID)
 		assert.Equal(t, b.state, account.Stats().GetState())
+		assert.Contains(t, account.Stats().GetCause(), b.words)
 		alerts := list(r.REST("GET /v1/polling-failure-alerts?account="+account.ID, nil), "alerts")
 		require.Len(t, alerts, 1)
 		assert.Subset(t, alerts[0], JSON{"kind": b.kind.String(), "iccid": "", "state": "ALERT_STATE_OPEN"})
+		assert.Contains(t, alerts[0]["last_error"], b.words)
 		if b.behaviour.RefuseCredentials {
 			assert.Zero(t, failingCards(t, r, account))
 		}

@@ -53,6 +53,6 @@ return {
   call('HLEN', CARDS), call('HLEN', HELD), call('ZCOUNT', LEASES, now + 1, '+inf'),
   call('ZRANGE', LEASES, 0, 0, 'WITHSCORES')[2] or false,
   bands, line, urgent_line, last, hold,
-  call('HMGET', LIMITER, 'health', 'day', 'day_used', 'month', 'month_used'),
+  call('HMGET', LIMITER, 'health', 'last_error', 'day', 'day_used', 'month', 'month_used'),
   call('HGETALL', COUNTS),
 }

@@ -64,7 +64,7 @@ func (k *Keeper) reviewAlerts(ctx context.Context, snapshot *catalog.Snapshot, h
 			continue
 		}
 		health := &head.Ledger.Health
-		_, cause := health.State(account.Rules)
+		_, cause := head.Ledger.State(account.Rules)
 		for trouble, kind := range troubleAlerts {
 			troubled := health.Trouble == trouble
 			review(accountAlert{account.ID, kind}, troubled && health.Confirmed(head.Now) && !account.Rules.Halted(head.Now), !troubled, cause)

@@ -79,7 +79,7 @@ func (s *Schedule) InspectAmong(ctx context.Context, account string, alive Proce
 func stateOf(s *queue.Survey, executors int, journalLag time.Duration) State {
 	const stalled = pb.AccountState_ACCOUNT_STATE_STALLED
 	quotaLeft, routineLeft := s.Limiter.QuotaLeft(s.Rules, s.Now)
-	health, healthCause := s.Limiter.Health.State(s.Rules)
+	health, healthCause := s.Limiter.State(s.Rules)
 	if halt, cause := s.Rules.Halt(s.Now); cause != "" {
 		return State{halt, cause, true}
 	}

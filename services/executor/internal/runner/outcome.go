@@ -47,9 +47,9 @@ func (g *group) account(c *call, err error, tasks []task) (blame func(task) bool
 		g.stopped.Store(true)
 		return nobody
 	case carrier.CredentialsRefused, carrier.LoginRefused:
-		return g.refused(c, kind, tasks)
+		return g.refused(c, err, tasks)
 	default:
-		return g.failed(tasks)
+		return g.failed(err, tasks)
 	}
 }
 
@@ -69,11 +69,11 @@ func (g *group) answered(c *call) {
 	}
 }
 
-func (g *group) failed(tasks []task) (blame func(task) bool) {
+func (g *group) failed(err error, tasks []task) (blame func(task) bool) {
 	r := g.runner
 	g.count(limiter.CountFailed)
 	r.limiter.Count(limiter.CountSuspect, r.witness.newFailures(tasks))
-	r.limiter.Alarm(0)
+	r.limiter.Complain(err)
 	halt, _ := r.queue.Rules().Halt(g.now())
 	if g.Rank == limiter.Probe || r.limiter.Closed() || halt == pb.AccountState_ACCOUNT_STATE_MAINTENANCE {
 		g.stopped.Store(true)
@@ -84,8 +84,8 @@ func (g *group) failed(tasks []task) (blame func(task) bool) {
 
 // refused blames the credentials, unless they have worked since a card last met
 // this refusal. Then it is that card that the carrier objects to.
-func (g *group) refused(c *call, kind carrier.Kind, tasks []task) (blame func(task) bool) {
-	r := g.runner
+func (g *group) refused(c *call, err error, tasks []task) (blame func(task) bool) {
+	r, kind := g.runner, carrier.KindOf(err)
 	g.count(limiter.CountRefused)
 	workedAt, evidence := r.witness.lastSuccess(), int64(0)
 	guilty := map[string]bool{}
@@ -102,7 +102,7 @@ func (g *group) refused(c *call, kind carrier.Kind, tasks []task) (blame func(ta
 		evidence = loginRefusals
 	}
 	r.limiter.Count(limiter.CountRefusals(c.credentialsVersion), evidence)
-	r.limiter.Alarm(0)
+	r.limiter.Complain(err)
 	if evidence > 0 {
 		g.stopped.Store(true)
 	}
