@@ -11,8 +11,9 @@ import (
 const (
 	// The more cards that a step re-plans, the closer together they lie in their bands.
 	replanStep = 20_000
-	// Moving a card within a band of millions takes several times as long as any other write.
-	replanCards = 100
+	// Moving a card within a band of millions takes several times as long as any other write,
+	// and longer still while Redis has forked and must copy each page that it touches.
+	replanCards = 50
 )
 
 // Replan places the next cards by the current rules, resuming where any
