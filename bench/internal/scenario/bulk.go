@@ -83,7 +83,8 @@ func (r *run) bulkJobs(s *lab.Simpoll, cards int) []job {
 // timeJob records a job's time, its longest Redis command and another account's rate meanwhile.
 func (r *run) timeJob(ctx context.Context, s *lab.Simpoll, j job, cards int, bystander carrier) error {
 	const (
-		slowMicroseconds, keptCommands = "500", 100_000
+		// A lower threshold would overflow the log during a large re-plan.
+		slowMicroseconds, keptCommands = "4000", 100_000
 		// A rate needs some seconds of calls.
 		shortestWatch = 2 * time.Second
 	)
@@ -104,6 +105,9 @@ func (r *run) timeJob(ctx context.Context, s *lab.Simpoll, j job, cards int, bys
 	if err := errors.Join(sleepErr, err, rdb.ConfigSet(ctx, "slowlog-log-slower-than", "10000").Err(), rdb.SlowLogReset(ctx).Err()); err != nil {
 		return err
 	}
+	if len(slow) == keptCommands {
+		return fmt.Errorf("%s: Redis's slow log overflowed", name)
+	}
 	var (
 		longest time.Duration
 		tooLong float64
@@ -113,7 +117,7 @@ func (r *run) timeJob(ctx context.Context, s *lab.Simpoll, j job, cards int, bys
 			tooLong++
 		}
 	}
-	r.Record(name+": longest Redis command", "ms of Redis", milliseconds(longest))
+	r.Record(name+": longest Redis command, if over "+slowMicroseconds+" µs", "ms of Redis", milliseconds(longest))
 	if tooLong > 0 {
 		r.note("%s: %.0f of the %s commands that took over %s µs took over 10 ms.", name, tooLong, count(len(slow)), slowMicroseconds)
 	}
