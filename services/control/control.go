@@ -107,7 +107,7 @@ func assemble(ctx context.Context, config Config, service *daemon.Service, pool 
 	a.Schedule = &schedule.Schedule{Redis: service.Redis, Pool: pool, Catalog: a.Catalog}
 	a.Keeper = keeper.New(service, a.Store, a.Schedule)
 	a.Store.Revised, a.Schedule.Missing = a.Keeper.Nudge, a.Keeper.Nudge
-	a.Requester = requests.New(a.Schedule)
+	a.Requester = requests.New(a.Schedule, a.Keeper.Align)
 	a.Jobs = jobs.New(a.Store, a.Schedule, a.Requester)
 	a.Importer = imports.New(a.Store)
 	a.Staleness = staleness.New(a.Store.Pool)

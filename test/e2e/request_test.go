@@ -198,3 +198,19 @@ func TestAManualTriggerShowsProgressAndCanBeCancelled(t *testing.T) {
 	r.Refuses(400, "POST /v1/checks:trigger", JSON{}, "iccids", "filter")
 	r.Refuses(400, "POST /v1/checks:trigger", JSON{"filter": JSON{"account": "nobody"}}, "nobody")
 }
+
+func TestARequestOutlivesTheReloadOfARedisThatCameBackForeign(t *testing.T) {
+	r := start(t)
+	account := r.Account("a", JSON{"paused": true}, Behaviour{})
+	iccid := account.Add(1)[0]
+	account.AwaitLoaded()
+	// It is as if Redis had restarted from a snapshot of another history, with a keeper's lock in it.
+	const meta = "sp:{a}:meta"
+	r.Eventually("the lock", func() bool { return r.Redis.SetNX(t.Context(), "sp:{a}:keeper", "gone", 2*time.Second).Val() })
+	require.NoError(t, r.Redis.HSet(t.Context(), meta, "server", "other", "epoch", "other").Err())
+
+	assert.Equal(t, queued, r.Request("realtime_status", iccid)[0].GetOutcome())
+	r.Eventually("the reload", func() bool { return r.Redis.HGet(t.Context(), meta, "epoch").Val() != "other" })
+	account.Patch(JSON{"paused": false})
+	account.AwaitPolled(time.Time{}, iccid)
+}

@@ -131,18 +131,21 @@ func (k *Keeper) PushRules(ctx context.Context, accounts ...*catalog.Account) {
 	var all errgroup.Group
 	all.SetLimit(8)
 	for _, account := range accounts {
-		all.Go(func() (err error) {
-			defer k.Nudge(account.ID)
-			for err = queue.ErrOvertaken; errors.Is(err, queue.ErrOvertaken); {
-				var p *position
-				if p, err = k.position(ctx, account.ID); p != nil {
-					_, err = k.applyRules(ctx, p)
-				}
-			}
-			return nil
-		})
+		all.Go(func() error { return k.Align(ctx, account.ID) })
 	}
-	_ = all.Wait() // None returns an error.
+	_ = all.Wait()
+}
+
+// Align gives Redis an account's rules now, and starts it from nothing if it must. The keeper does the rest soon.
+func (k *Keeper) Align(ctx context.Context, account string) (err error) {
+	defer k.Nudge(account)
+	for err = queue.ErrOvertaken; errors.Is(err, queue.ErrOvertaken); {
+		var p *position
+		if p, err = k.position(ctx, account); p != nil {
+			_, err = k.applyRules(ctx, p)
+		}
+	}
+	return err
 }
 
 // feed applies the next batch of changes, and returns the revision that Redis has then reached.

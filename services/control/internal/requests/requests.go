@@ -2,6 +2,7 @@
 package requests
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -23,14 +24,15 @@ const (
 // Requester records requests. Those that come at once share their round trips.
 type Requester struct {
 	schedule *schedule.Schedule
+	align    func(ctx context.Context, account string) error
 	batcher  *batch.Batcher[*Request]
 	states   states
 	counts   sceneCounts
 }
 
-// New makes a Requester.
-func New(s *schedule.Schedule) *Requester {
-	r := &Requester{schedule: s}
+// New makes a Requester. align empties an account in Redis now, if it is ever going to be.
+func New(s *schedule.Schedule, align func(ctx context.Context, account string) error) *Requester {
+	r := &Requester{schedule: s, align: align}
 	r.batcher = batch.New(batchCards, r.record)
 	return r
 }
@@ -49,7 +51,9 @@ type Request struct {
 	RecordedAt time.Time
 	// servedFrom holds, by check, the earliest start of a call that answers the request.
 	servedFrom [card.NumChecks]time.Time
-	unloaded   bool
+	// A deferred request is yet to be recorded. aligned names the account that was aligned for it.
+	deferred bool
+	aligned  string
 }
 
 // Kept reports whether the card's checks are to run, or have just run.
@@ -65,11 +69,27 @@ func (r *Requester) Record(ctx context.Context, requests []*Request) error {
 			return err
 		}
 		// Waiting inside the batch would hold up the other accounts' requests.
-		if requests = slices.DeleteFunc(slices.Clone(requests), func(r *Request) bool { return !r.unloaded }); len(requests) > 0 {
-			return queue.ErrNotLoaded
+		if requests = slices.DeleteFunc(slices.Clone(requests), func(r *Request) bool { return !r.deferred }); len(requests) > 0 {
+			return cmp.Or(r.alignAccounts(ctx, requests), queue.ErrNotLoaded)
 		}
 		return nil
 	})
+}
+
+func (r *Requester) alignAccounts(ctx context.Context, requests []*Request) error {
+	done := map[string]bool{}
+	for _, request := range requests {
+		if request.Rules == nil {
+			continue
+		}
+		if request.aligned = request.Rules.Account; !done[request.aligned] {
+			done[request.aligned] = true
+			if err := r.align(ctx, request.aligned); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (r *Requester) record(requests []*Request) error {
@@ -77,7 +97,7 @@ func (r *Requester) record(requests []*Request) error {
 	defer cancel()
 	byCard := make(map[string][]*Request, len(requests))
 	for _, request := range requests {
-		request.Outcome, request.unloaded = pb.CheckOutcome_CHECK_OUTCOME_UNKNOWN_CARD, false
+		request.Outcome, request.Rules, request.deferred = pb.CheckOutcome_CHECK_OUTCOME_UNKNOWN_CARD, nil, false
 		byCard[request.ICCID] = append(byCard[request.ICCID], request)
 	}
 	unloaded, err := r.schedule.Edit(ctx, slices.Collect(maps.Keys(byCard)), func(d *queue.Draft) {
@@ -87,6 +107,10 @@ func (r *Requester) record(requests []*Request) error {
 		}
 		for _, request := range byCard[d.Card.ICCID] {
 			request.Rules, request.RecordedAt = d.Rules, d.Now
+			// A Redis that has restarted may hold another history, and would drop the request with it.
+			if request.deferred = !d.Verified && request.aligned != d.Rules.Account; request.deferred {
+				continue
+			}
 			request.Outcome = d.Rules.Request(d.Card, request.Scene, d.Now, runningSince)
 			if request.Outcome <= pb.CheckOutcome_CHECK_OUTCOME_MERGED {
 				d.Card.Origin = request.Origin
@@ -98,7 +122,7 @@ func (r *Requester) record(requests []*Request) error {
 	})
 	for _, iccid := range unloaded {
 		for _, request := range byCard[iccid] {
-			request.unloaded = true
+			request.deferred = true
 		}
 	}
 	return err
