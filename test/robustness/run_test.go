@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/simpoll/simpoll/libs/simulator"
 	"github.com/simpoll/simpoll/test/rig"
 )
 
@@ -68,7 +69,7 @@ func (r *run) round(groups ...[]fault) *history {
 	r.carrier.ClearFaults()
 	this.Healed = time.Now()
 
-	r.await(&this, noCardIsLost, busyIsCalled)
+	r.await(&this, noCardIsLost, busyIsCalled, requestsHaveCaughtUp)
 	this.Calm.From = time.Now()
 	time.Sleep(calmSpell)
 	this.Calm.To = time.Now()
@@ -111,6 +112,24 @@ func busyIsCalled(h *history) []breach {
 		return []breach{breachf("", healed, "the busy account is not polled again")}
 	}
 	return nil
+}
+
+// requestsHaveCaughtUp waits out the busy account's requests that piled up during
+// the faults. They have only their share of its calls, and new ones queue behind them.
+func requestsHaveCaughtUp(h *history) []breach {
+	const quick, inARow = prompt / 2, 3
+	healed, calls, served := h.Rounds[len(h.Rounds)-1].Healed, h.Carrier.ByCard(), 0
+	for _, o := range h.Ops {
+		if _, pooled := h.Categories[o.ICCID]; pooled || !o.queued() || o.From.Before(healed) {
+			continue
+		}
+		if !called(calls[o.ICCID], simulator.Status, o.and(quick)) {
+			served = 0
+		} else if served++; served == inARow {
+			return nil
+		}
+	}
+	return []breach{breachf("", healed, "the busy account's requests do not catch up")}
 }
 
 func commandsHaveEnded(h *history) (open []breach) {
